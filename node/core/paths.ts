@@ -1,0 +1,22 @@
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join, relative, sep } from "node:path";
+
+/** The installed package. All built code lies directly in its dist/ folder. */
+export const packageRoot: string = dirname(import.meta.dirname);
+
+/** A path in our own folder outside any project: caches, leases, consents and the journal. */
+export function statePath(...parts: string[]): string {
+	return join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "pinion", ...parts);
+}
+
+/** Whether `path` is `folder` or lies below it. Both are absolute, and links are not followed. */
+export function isInside(folder: string, path: string): boolean {
+	const rest = relative(folder, path);
+	return rest !== ".." && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
+/** An absolute path as people read it: relative below `cwd`, else with `~` for the home folder. */
+export function displayPath(path: string, cwd?: string): string {
+	if (cwd !== undefined && isInside(cwd, path)) return relative(cwd, path) || ".";
+	return isInside(homedir(), path) ? join("~", relative(homedir(), path)) : path;
+}

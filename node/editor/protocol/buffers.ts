@@ -1,0 +1,3 @@
+export type BufferCalls = {};
+
+export type BufferEvents = {};

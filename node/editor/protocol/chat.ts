@@ -1,0 +1,3 @@
+export type ChatCalls = {};
+
+export type ChatEvents = {};

@@ -1,0 +1,3 @@
+export type ViewCalls = {};
+
+export type ViewEvents = {};
