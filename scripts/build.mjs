@@ -1,10 +1,21 @@
 // Bundles node/ into dist/. It runs as `prepare`, where neither Pi nor the dev dependencies need be installed.
-import { rmSync } from "node:fs";
-import { dirname } from "node:path";
-import { fileURLToPath } from "node:url";
+import {
+	existsSync,
+	mkdirSync,
+	readdirSync,
+	readFileSync,
+	renameSync,
+	rmSync,
+	statSync,
+	utimesSync,
+	writeFileSync,
+} from "node:fs";
+import { basename, join } from "node:path";
 import { build } from "esbuild";
+import { helpTags } from "./lib/help-tags.mjs";
+import { KEEP_MS, root } from "./lib/system.mjs";
 
-const root = dirname(dirname(fileURLToPath(import.meta.url)));
+const dist = join(root, "dist");
 
 /** `neovim` loads a logging library (25 ms) that it never uses when given a logger. @type {import("esbuild").Plugin} */
 const withoutWinston = {
@@ -28,8 +39,27 @@ const sharedWithPi = {
 	},
 };
 
-rmSync(`${root}/dist`, { recursive: true, force: true });
-await build({
+/** Replaces a file in one step, since a running Pi may load it at any time. @param {string} path @param {string} text */
+function publish(path, text) {
+	if (existsSync(path) && readFileSync(path, "utf8") === text) return utimesSync(path, new Date(), new Date());
+	const draft = `${path}.${process.pid}`;
+	writeFileSync(draft, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+	renameSync(draft, path);
+}
+
+/**
+ * A Pi that started on an earlier build still loads that build's chunks, which are named by their content. They stay
+ * for some days, and out of the tarball.
+ * @param {string[]} current
+ */
+function retireOldChunks(current) {
+	const old = readdirSync(dist).filter((name) => /\.c?js$/.test(name) && !current.includes(name));
+	publish(join(dist, ".npmignore"), old.map((name) => `${name}\n`).join(""));
+	for (const path of old.map((name) => join(dist, name)))
+		if (Date.now() - statSync(path).mtimeMs > KEEP_MS) rmSync(path);
+}
+
+const { outputFiles } = await build({
 	absWorkingDir: root,
 	entryPoints: { extension: "node/extension.ts", host: "node/host/main.ts" },
 	// Chunks stay beside the entries, so `import.meta.dirname` is dist/ in all built code.
@@ -43,4 +73,12 @@ await build({
 	banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
 	plugins: [withoutWinston, sharedWithPi],
 	logLevel: "warning",
+	write: false,
 });
+
+mkdirSync(dist, { recursive: true });
+// Chunks come first, so that no entry names one that is not there yet.
+const isEntry = (/** @type {{ path: string }} */ { path }) => Number(!/-[A-Z0-9]{8}\.js$/.test(path));
+for (const { path, text } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) publish(path, text);
+retireOldChunks(outputFiles.map(({ path }) => basename(path)));
+if (existsSync(join(root, "doc"))) publish(join(root, "doc/tags"), helpTags(join(root, "doc")));
