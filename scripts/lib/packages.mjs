@@ -42,3 +42,15 @@ export function build(node, folder) {
 	const about = { doing: "Building pinion.nvim", advice: "Correct the error below, or update the plugin." };
 	return step(about, node, [join(folder, "scripts/build.mjs")]);
 }
+
+/** Whether npm's record of `folder`'s node_modules has all that the lock file requires. @param {string} folder */
+export function hasDependencies(folder) {
+	/** @param {string} file @returns {Record<string, { version: string, optional?: boolean }>} */
+	const packagesIn = (file) =>
+		existsSync(join(folder, file)) ? JSON.parse(readFileSync(join(folder, file), "utf8")).packages : {};
+	const installed = packagesIn("node_modules/.package-lock.json");
+	return Object.entries(packagesIn("package-lock.json")).every(
+		([path, { version, optional }]) =>
+			path === "" || (installed[path] ? installed[path].version === version : optional),
+	);
+}
