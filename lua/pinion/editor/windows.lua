@@ -1,0 +1,68 @@
+-- Finds a window for a file.
+local M = {}
+
+--- Whether a window can show `bufnr` without taking anything from the user.
+---@param winid integer
+---@param bufnr integer
+---@return boolean
+local function can_show(winid, bufnr)
+  if winid == 0 or vim.api.nvim_win_get_config(winid).relative ~= "" then
+    return false
+  end
+  local shown = vim.api.nvim_win_get_buf(winid)
+  local wo, bo = vim.wo[winid], vim.bo[shown]
+  local hides = bo.bufhidden == "hide" or (bo.bufhidden == "" and vim.o.hidden)
+  local is_ordinary = bo.buftype == "" and not (wo.winfixbuf or wo.previewwindow or wo.diff)
+  return shown == bufnr or (is_ordinary and (hides or not bo.modified))
+end
+
+--- A window of this tab: one that shows the buffer, else the current one, the previous one or any other.
+---@param bufnr integer
+---@return integer? winid
+local function find_window(bufnr)
+  local all = vim.api.nvim_tabpage_list_wins(0)
+  local candidates = vim.list_extend({ vim.api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr("#")) }, all)
+  local usable = vim.tbl_filter(function(winid)
+    return can_show(winid, bufnr)
+  end, candidates)
+  return vim.iter(usable):find(function(winid)
+    return vim.api.nvim_win_get_buf(winid) == bufnr
+  end) or usable[1]
+end
+
+--- Loads a file with no question about another Neovim's swap file, which stays as it is.
+---@param path string
+---@return integer bufnr
+local function load(path)
+  local bufnr = vim.fn.bufadd(path)
+  local shortmess = vim.o.shortmess
+  vim.opt.shortmess:append("A")
+  local ok, err = pcall(vim.fn.bufload, bufnr)
+  vim.o.shortmess = shortmess
+  assert(ok or vim.api.nvim_buf_is_loaded(bufnr), err)
+  vim.bo[bufnr].buflisted = true
+  return bufnr
+end
+
+--- Shows a file in an ordinary window, which is made if there is none, and goes there.
+---@param path string
+---@param lnum? integer From 1
+---@param col? integer From 1, in bytes
+function M.open_file(path, lnum, col)
+  local bufnr = load(path)
+  local winid = find_window(bufnr)
+  if winid then
+    vim.api.nvim_set_current_win(winid)
+    vim.cmd("normal! m'")
+    vim.api.nvim_win_set_buf(winid, bufnr)
+  else
+    vim.api.nvim_open_win(bufnr, true, { split = "left", win = -1 })
+  end
+  if lnum then
+    local line = math.max(1, math.min(lnum, vim.api.nvim_buf_line_count(bufnr)))
+    vim.api.nvim_win_set_cursor(0, { line, math.max(0, (col or 1) - 1) })
+    vim.cmd("normal! zv")
+  end
+end
+
+return M
