@@ -1,0 +1,84 @@
+// The three common dialogs. Each gives undefined when it was cancelled or aborted, or the editor has gone.
+import { fuzzyFilter } from "@earendil-works/pi-tui";
+import type { Action, Field, ListControl, ListView, ShowOptions, Views } from "./types.ts";
+
+export interface Choice<T> {
+	label: string;
+	detail?: string;
+	value: T;
+}
+
+interface Dialog extends ShowOptions {
+	title: string;
+	/** Wrapped above the rest, and scrolled if it is long. */
+	message?: string;
+}
+
+/** A list's `filter`: fuzzy matches of `text`, closest first. */
+export function fuzzy<T>(text: (row: T) => string): (rows: readonly T[], query: string) => T[] {
+	return (rows, query) => fuzzyFilter(rows as T[], query, text);
+}
+
+/** An action on the selected row, which applies only when there is one. */
+export function onRow<T, R = void>(
+	action: Pick<Action<never>, "name" | "keys" | "label">,
+	run: (row: T, control: ListControl<T, R>) => unknown,
+	when: (row: T) => boolean = () => true,
+): Action<ListControl<T, R>> {
+	return {
+		...action,
+		when: ({ row }) => row !== undefined && when(row),
+		run: (control) => control.row !== undefined && run(control.row, control),
+	};
+}
+
+export async function choose<T>(
+	views: Views,
+	{ title, message, choices, selected, signal }: Dialog & { choices: Choice<T>[]; selected?: T },
+): Promise<T | undefined> {
+	const rows = choices.map(({ label, detail = "" }, index) => ({
+		index,
+		label,
+		detail,
+		text: detail ? `${label}  ${detail}` : label,
+	}));
+	type Row = (typeof rows)[number];
+	const list: ListView<Row, number> = {
+		kind: "list",
+		title,
+		question: true,
+		header: () => message || [],
+		rows: () => rows,
+		id: (row) => String(row.index),
+		cells: ({ label, detail }) => (detail ? [label, { text: detail, style: "muted" }] : [label]),
+		// A row is cut to one line, so long ones are also shown whole.
+		preview: rows.some((row) => row.text.length > 100) ? (row) => row.text : undefined,
+		filter: fuzzy((row) => row.text),
+		selected: String(choices.findIndex((choice) => choice.value === selected)),
+		actions: [onRow({ name: "accept", keys: ["<CR>"], label: "choose" }, (row, { close }) => close(row.index))],
+	};
+	// A picker has no place for a message.
+	const labels = rows.map((row) => row.text);
+	const picked = views.pick && !message ? await views.pick(title, labels, { signal }) : "absent";
+	const index = picked === "absent" ? await views.show(list, { signal }) : picked;
+	return index === undefined ? undefined : choices[index]?.value;
+}
+
+type Question = Dialog &
+	Pick<Field, "placeholder" | "secret" | "multiline" | "required" | "validate"> & { value?: string };
+
+export async function ask(
+	views: Views,
+	{ title, message, value, signal, ...rest }: Question,
+): Promise<string | undefined> {
+	const field: Field = { ...rest, label: title, prose: message ? [message] : [], initial: { text: value } };
+	const answers = await views.form({ kind: "form", title, question: true, fields: [field] }, { signal });
+	return answers?.[0]?.text;
+}
+
+export async function inform(
+	views: Views,
+	{ title, text, filetype, signal }: ShowOptions & { title: string; text: string; filetype?: string },
+): Promise<void> {
+	await views.show({ kind: "text", title, text: () => text, filetype }, { signal });
+}
