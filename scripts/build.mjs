@@ -59,22 +59,40 @@ function retireOldChunks(current) {
 		if (Date.now() - statSync(path).mtimeMs > KEEP_MS) rmSync(path);
 }
 
-const { outputFiles } = await build({
+const common = /** @type {const} */ ({
 	absWorkingDir: root,
-	entryPoints: { extension: "node/extension.ts", host: "node/host/main.ts" },
-	// Chunks stay beside the entries, so `import.meta.dirname` is dist/ in all built code.
-	outdir: "dist",
 	bundle: true,
-	splitting: true,
-	format: "esm",
 	platform: "node",
 	target: "node22",
-	mainFields: ["module", "main"],
-	banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-	plugins: [withoutWinston, sharedWithPi],
 	logLevel: "warning",
 	write: false,
 });
+
+const hostAndExtension = build({
+	...common,
+	entryPoints: { extension: "node/extension.ts", host: "node/host/main.ts" },
+	// Chunks stay beside the entries, so `import.meta.dirname` is dist/ in all built code.
+	outdir: "dist",
+	splitting: true,
+	format: "esm",
+	mainFields: ["module", "main"],
+	banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+	plugins: [withoutWinston, sharedWithPi],
+});
+
+// One CommonJS file starts sooner than ES modules do. Libraries stay out of it, so a command loads only its own.
+const nek = build({
+	...common,
+	entryPoints: ["node/nek/main.ts"],
+	outfile: "dist/nek.cjs",
+	format: "cjs",
+	packages: "external",
+	supported: { "dynamic-import": false },
+	define: { "import.meta.filename": "__filename", "import.meta.dirname": "__dirname" },
+	banner: { js: "#!/usr/bin/env node" },
+});
+
+const outputFiles = (await Promise.all([hostAndExtension, nek])).flatMap((result) => result.outputFiles);
 
 mkdirSync(dist, { recursive: true });
 // Chunks come first, so that no entry names one that is not there yet.
