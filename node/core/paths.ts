@@ -1,5 +1,6 @@
+import { statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
 /** The installed package. All built code lies directly in its dist/ folder. */
 export const packageRoot: string = dirname(import.meta.dirname);
@@ -19,4 +20,15 @@ export function isInside(folder: string, path: string): boolean {
 export function displayPath(path: string, cwd?: string): string {
 	if (cwd !== undefined && isInside(cwd, path)) return relative(cwd, path) || ".";
 	return isInside(homedir(), path) ? join("~", relative(homedir(), path)) : path;
+}
+
+/** A path as people type it, perhaps with `~`, made absolute. */
+export function resolvePath(path: string, cwd: string): string {
+	return resolve(cwd, path.replace(/^~(?=\/|$)/, homedir));
+}
+
+/** Whether two paths lead to one existing file, through links too. */
+export function isSameFile(one: string, other: string): boolean {
+	const [a, b] = [one, other].map((path) => statSync(path, { throwIfNoEntry: false }));
+	return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
 }

@@ -1,1 +1,37 @@
-export {};
+// `pinion.cjs serve <socket>` is the host of the native chat. `pinion.cjs terminal [args]` is Pi's own UI.
+import { once } from "node:events";
+import { createServer, type Socket } from "node:net";
+import { dirname } from "node:path";
+import { packageRoot } from "../core/paths.ts";
+import { loadPi, piFile } from "./pi.ts";
+import { reapChildren } from "./reaper.ts";
+
+/** A host whose Neovim died before it could connect ends after this long. */
+const CONNECT_MS = 30_000;
+
+async function serve(address: string): Promise<void> {
+	// Listening comes first, so that Neovim connects and queues its prompt while Pi loads.
+	const server = createServer();
+	await once(server.listen(address), "listening");
+	reapChildren(dirname(address));
+	const connection = once(server, "connection", { signal: AbortSignal.timeout(CONNECT_MS) }).catch(() =>
+		process.exit(1),
+	);
+	await loadPi();
+	const { Host } = await import("./host.ts");
+	const [socket] = (await connection) as [Socket];
+	server.close();
+	await new Host(socket).run();
+	process.exit(0);
+}
+
+const [mode, ...args] = process.argv.slice(2);
+if (mode === "serve" && args[0]) {
+	serve(args[0]).catch((error) => {
+		console.error(error);
+		process.exit(1);
+	});
+} else {
+	process.argv.splice(2, Infinity, "--extension", packageRoot, ...args);
+	void import(piFile("bundle/cli.js").href);
+}

@@ -20,7 +20,11 @@ function colour(name: string | null, truecolor: string | null): string {
 
 /** Lua defines such a group from its name: `PinionAnsi_<foreground>_<background>_<styles joined by dots>`. */
 function groupOf(piece: Anser.AnserJsonEntry): string | undefined {
-	const parts = [colour(piece.fg, piece.fg_truecolor), colour(piece.bg, piece.bg_truecolor), piece.decorations.join(".")];
+	const parts = [
+		colour(piece.fg, piece.fg_truecolor),
+		colour(piece.bg, piece.bg_truecolor),
+		piece.decorations.join("."),
+	];
 	return parts.some(Boolean) ? `PinionAnsi_${parts.join("_")}` : undefined;
 }
 

@@ -81,7 +81,9 @@ export class Conversation {
 			}
 			case "compaction_end":
 				if (event.result) return this.#add(compaction(event.result));
-				return this.#add(notice(inWords(event.errorMessage ?? "Compaction was stopped."), event.aborted ? "info" : "error"));
+				return this.#add(
+					notice(inWords(event.errorMessage ?? "Compaction was stopped."), event.aborted ? "info" : "error"),
+				);
 		}
 	}
 
@@ -111,7 +113,9 @@ export class Conversation {
 		else if (entry.type === "custom" && entry.customType === INTERRUPTED) {
 			this.#add(new Prose(false, String(Reflect.get(Object(entry.data), "text"))));
 			this.#add(notice("The answer was cut off here, and the model does not remember it.", "warning"));
-		} else if (entry.type === "custom") this.#add(rendered((expanded) => this.#renderers.entry(entry, expanded)));
+		} else if (entry.type === "custom" && this.#renderers.entry(entry, false)) {
+			this.#add(rendered((expanded) => this.#renderers.entry(entry, expanded)));
+		}
 	}
 
 	#message(message: Message): void {
@@ -181,7 +185,8 @@ export class Conversation {
 	}
 
 	#abandonCalls(): void {
-		for (const id of this.#calls.keys()) this.#updateCall(id, { stage: "failed", result: { content: "Did not finish." } });
+		for (const id of this.#calls.keys())
+			this.#updateCall(id, { stage: "failed", result: { content: "Did not finish." } });
 		this.#calls.clear();
 	}
 }

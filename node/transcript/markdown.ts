@@ -80,7 +80,9 @@ export class Markdown {
 					const fence = fenceAt(index);
 					let end = index + 1;
 					while (fence && end < to && fenceAt(end) === fence) end++;
-					spans.push(...(fence ? codeSpans(lines, fence.label, fence.start, index, end) : [proseSpans(lines[index] ?? "")]));
+					spans.push(
+						...(fence ? codeSpans(lines, fence.label, fence.start, index, end) : [proseSpans(lines[index] ?? "")]),
+					);
 				}
 				return spans;
 			},

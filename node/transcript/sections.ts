@@ -24,7 +24,12 @@ export function printable(line: string): string {
 
 /** Text on one line, cut to `limit` characters. */
 export function oneLine(text: string, limit = 200): string {
-	const line = printable(text.slice(0, limit * 4).replace(/\s+/g, " ").trim());
+	const line = printable(
+		text
+			.slice(0, limit * 4)
+			.replace(/\s+/g, " ")
+			.trim(),
+	);
 	return line.length > limit ? `${line.slice(0, limit - 1).toWellFormed()}…` : line;
 }
 

@@ -61,8 +61,9 @@ export class Transcript {
 		return this.#first > 0;
 	}
 
-	get last(): Block | undefined {
-		return this.#slots.at(-2)?.block;
+	/** The footer's first row, as of the last frame. */
+	get footerRow(): number {
+		return this.#rowOf(this.#slots.at(-1) as Slot);
 	}
 
 	replace(blocks: readonly Block[]): void {

@@ -10,6 +10,8 @@ export interface Frame {
 	folds: { from: number; to: number; open: boolean }[];
 	/** The rows that the session file does not hold yet. */
 	unsaved?: [from: number, to: number];
+	/** The first row of the footer, which means nothing once the host has gone. */
+	footer: number;
 	/** Present when it has changed. */
 	state?: ChatState;
 }
@@ -44,6 +46,8 @@ export interface Suggestion {
 	menu?: string;
 }
 
+export type Placing = "append" | "insert" | "offer";
+
 type To<T = object> = T & { chat: string };
 
 export interface ChatCalls {
@@ -51,8 +55,8 @@ export interface ChatCalls {
 	/** Whether a submitted text was taken. If not, it stays in or returns to the draft. */
 	"chat.remote.verdict"(params: To<{ id: number; accepted: boolean }>): void;
 	"chat.remote.settled"(params: To<{ id: number }>): void;
-	/** Adds text to the draft: after what is there, or at the cursor. */
-	"chat.remote.draft"(params: To<{ text: string; atCursor?: boolean }>): void;
+	/** Puts text after the draft, at its cursor, or ("offer") in its place if nothing that the user typed is lost. */
+	"chat.remote.draft"(params: To<{ text: string; how: Placing }>): void;
 	"chat.remote.commands"(params: To<{ names: string[]; shortcuts: { key: string; desc: string }[] }>): void;
 	/** `start` is the byte of `line` from which each word replaces it. */
 	"chat.remote.suggest"(params: To<{ line: string; start: number; items: Suggestion[] }>): void;
@@ -61,7 +65,7 @@ export interface ChatCalls {
 	"chat.remote.copy"(params: { text: string }): { clipboard: boolean };
 	"chat.remote.browse"(params: { url: string }): void;
 	"chat.remote.jump"(params: { path: string; line?: number; column?: number }): void;
-	"views.terminal.open"(params: { id: number; overlay: boolean }): { columns: number; rows: number };
+	"views.terminal.open"(params: { id: number }): { columns: number; rows: number };
 	"views.terminal.write"(params: { id: number; data: string }): void;
 	"views.terminal.close"(params: { id: number }): void;
 }

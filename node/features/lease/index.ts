@@ -1,3 +1,99 @@
+// One writer for a session file, in all three places that Pi runs.
+import { createReadStream, statSync } from "node:fs";
+import { text as readAll } from "node:stream/consumers";
+import {
+	type ExtensionCommandContext,
+	type ExtensionContext,
+	type InputEvent,
+	parseSessionEntries,
+} from "@earendil-works/pi-coding-agent";
+import { Lease } from "../../core/lease.ts";
 import type { Kit } from "../kit.ts";
 
-export function lease(_kit: Kit): void {}
+type Replaced = Parameters<NonNullable<NonNullable<Parameters<ExtensionCommandContext["fork"]>[1]>["withSession"]>>[0];
+
+const COMMAND = "session-sync";
+const FORK = "Continue in a fork of it";
+const RELOAD = "Reload it, with what was added";
+
+const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
+export function lease({ pi }: Kit): void {
+	let held: { file: string; lease: Lease; checked: number } | undefined;
+	/** A prompt that waits for the user's choice, and whom to tell whether it went on its way. */
+	let waiting: { input: InputEvent; report(sent: boolean): void } | undefined;
+	let offer: NodeJS.Timeout | undefined;
+
+	/** Why the session must not be written to now, and what the user can do about it. */
+	async function conflict(ctx: ExtensionContext): Promise<{ reason: string; ways: string[] } | undefined> {
+		if (!held) return undefined;
+		const holder = held.lease.take();
+		if (holder) return { reason: `Another Pi (process ${holder}) has this session open.`, ways: [FORK] };
+		const size = sizeOf(held.file);
+		if (size <= held.checked) return undefined;
+		const added = parseSessionEntries(await readAll(createReadStream(held.file, { start: held.checked })));
+		if (added.some((entry) => entry.type !== "session" && !ctx.sessionManager.getEntry(entry.id))) {
+			return { reason: "Another program has added to this session.", ways: [RELOAD, FORK] };
+		}
+		held.checked = size;
+		return undefined;
+	}
+
+	/** Only a command may replace the session. */
+	const resolve = () => pi.sendUserMessage(`/${COMMAND}`, { expandPromptTemplates: true });
+
+	pi.registerCommand(COMMAND, {
+		description: "Reload or fork a session that another Pi is using",
+		async handler(_args, ctx) {
+			const prompt = waiting;
+			waiting = undefined;
+			async function withSession(next: Replaced): Promise<void> {
+				if (!prompt) return;
+				const content = [{ type: "text", text: prompt.input.text } as const, ...(prompt.input.images ?? [])];
+				const turn = next.sendUserMessage(content, { expandPromptTemplates: true });
+				prompt.report(true);
+				await turn;
+			}
+			try {
+				const found = await conflict(ctx);
+				if (!found || !held) return ctx.ui.notify("No other Pi has touched this session.");
+				const way = await ctx.ui.select(found.reason, found.ways);
+				const leaf = ctx.sessionManager.getLeafId();
+				if (way === RELOAD) await ctx.switchSession(held.file, { withSession });
+				else if (way === FORK && leaf) await ctx.fork(leaf, { position: "at", withSession });
+			} finally {
+				prompt?.report(false);
+			}
+		},
+	});
+
+	pi.on("session_start", (event, ctx) => {
+		const file = ctx.sessionManager.getSessionFile();
+		// A reload does not read the file again, so all of it may hold news.
+		held = file ? { file, lease: new Lease(file), checked: event.reason === "reload" ? 0 : sizeOf(file) } : undefined;
+		if (held?.lease.take() && ctx.hasUI) offer = setTimeout(resolve);
+	});
+
+	pi.on("input", async (input, ctx) => {
+		const found = input.streamingBehavior ? undefined : await conflict(ctx);
+		if (!found) return { action: "continue" };
+		if (!ctx.hasUI) {
+			console.error(`${found.reason} Use --fork to continue in a copy.`);
+			process.exitCode = 1;
+			return { action: "handled" };
+		}
+		const { ui } = ctx;
+		const sent = await new Promise<boolean>((report) => {
+			waiting = { input, report };
+			resolve();
+		});
+		// Later, since a handled prompt is about to be cleared.
+		if (!sent) setTimeout(() => ui.setEditorText(input.text));
+		return { action: "handled" };
+	});
+
+	pi.on("session_shutdown", () => {
+		clearTimeout(offer);
+		held?.lease.release();
+	});
+}

@@ -1,0 +1,50 @@
+-- The list of keys behind `g?`.
+local keys = require("pinion.keys")
+
+local api, fn = vim.api, vim.fn
+
+local M = {}
+
+---@param actions table<"chat"|"prompt", pinion.Action[]>
+---@return string[]
+local function describe(actions)
+  local lines = {}
+  for _, scope in ipairs({ "prompt", "chat" }) do
+    table.insert(lines, scope == "chat" and "In the transcript" or "In the prompt")
+    for _, action in ipairs(actions[scope]) do
+      local bound = table.concat(keys.of(scope, action), " ")
+      table.insert(lines, bound ~= "" and ("  %-16s %s"):format(bound, action.desc) or nil)
+    end
+  end
+  return lines
+end
+
+---@param actions table<"chat"|"prompt", pinion.Action[]>
+function M.show(actions)
+  local lines = describe(actions)
+  local bufnr = api.nvim_create_buf(false, true)
+  api.nvim_buf_set_lines(bufnr, 0, -1, false, lines)
+  local width, height = math.min(70, vim.o.columns - 2), math.min(#lines, vim.o.lines - 4)
+  local winid = api.nvim_open_win(bufnr, true, {
+    relative = "editor",
+    width = width,
+    height = height,
+    row = (vim.o.lines - height) / 2 - 2,
+    col = (vim.o.columns - width) / 2,
+    style = "minimal",
+    border = "rounded",
+    title = " Keys ",
+    footer = " q close ",
+  })
+  fn.matchadd("PinionHeading", [[^\S.*]])
+  fn.matchadd("PinionTool", [[^  .\{16}]])
+  local function close()
+    pcall(api.nvim_win_close, winid, true)
+  end
+  keys.map(bufnr, "view", { { name = "close", keys = { "q", "<Esc>", "g?" }, desc = "Close", run = close } })
+  api.nvim_create_autocmd("WinLeave", { buffer = bufnr, callback = vim.schedule_wrap(close) })
+  vim.bo[bufnr].modifiable, vim.bo[bufnr].bufhidden = false, "wipe"
+  vim.bo[bufnr].filetype = "pinion-view"
+end
+
+return M

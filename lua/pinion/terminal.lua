@@ -1,0 +1,50 @@
+-- :Pi terminal: Pi's own UI, with our extension, in a Neovim terminal.
+local M = {}
+
+---@type integer?
+local bufnr
+
+---@param install pinion.Install
+---@param args string[]
+local function start(install, args)
+  local own = vim.api.nvim_create_buf(true, false)
+  bufnr = own
+  require("pinion.chat.layout").open(own)
+  vim.fn.jobstart(require("pinion.host").command(install, "terminal", unpack(args)), {
+    term = true,
+    on_exit = function(_, code)
+      bufnr = bufnr ~= own and bufnr or nil
+      -- After a failure the buffer stays, with Pi's last words.
+      if code == 0 then
+        pcall(vim.api.nvim_buf_delete, own, { force = true })
+      end
+    end,
+  })
+end
+
+--- Goes to the terminal that is running, or starts one. Arguments go to Pi, and always start a new one.
+---@param args string[]
+---@param on_done fun()
+function M.open(args, on_done)
+  ---@param line string
+  local function on_progress(line)
+    vim.notify(line)
+  end
+  require("pinion.install").ensure(on_progress, function(err, install)
+    require("pinion.editor.queue").push(function()
+      if not install then
+        vim.notify(tostring(err), vim.log.levels.ERROR)
+        return on_done()
+      end
+      if #args > 0 or not (bufnr and vim.api.nvim_buf_is_loaded(bufnr)) then
+        start(install, args)
+      elseif vim.fn.win_gotoid(vim.fn.bufwinid(bufnr)) == 0 then
+        require("pinion.chat.layout").open(bufnr)
+      end
+      vim.cmd.startinsert()
+      on_done()
+    end)
+  end)
+end
+
+return M
