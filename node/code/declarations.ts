@@ -52,7 +52,9 @@ function qualified(kind: Kind, path: string, whole?: SgNode): Declared {
 		.replace(/<.*?>(?=::|$)/gs, "")
 		.split(/\s*[.:]+\s*/)
 		.filter(Boolean);
-	return { kind, name: operator ?? owners.pop() ?? path, owners, whole };
+	// Behind a macro that the grammar took for the type, the name begins with the real type.
+	const words = owners.map((owner) => owner.slice(owner.search(/\S*$/)));
+	return { kind, name: operator ?? words.pop() ?? path, owners: words, whole };
 }
 
 /** The statement around `node`, unless that declares other things too. */
@@ -277,10 +279,13 @@ const lua: Rules = {
 	assignment_statement(node) {
 		const [names, values] = node.namedChildren();
 		const path = names?.child(0)?.text();
+		const [, table, key] = /^([\w.]+)\[["'](.+)["']\]$/.exec(path ?? "") ?? [];
+		const isFunction = isOneOf(values?.child(0), "function_definition");
+		if (isFunction && table && key) return { kind: "function", name: key, owners: table.split(".") };
 		if (!path || !/^[\w.]+$/.test(path)) return undefined;
 		const parent = node.parent();
 		const whole = parent && isOneOf(parent, "variable_declaration") ? parent : node;
-		if (isOneOf(values?.child(0), "function_definition")) return qualified("function", path, whole);
+		if (isFunction) return qualified("function", path, whole);
 		return isOneOf(whole.parent(), "chunk") ? qualified("variable", path, whole) : undefined;
 	},
 };

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { basename, extname } from "node:path";
+import { extname } from "node:path";
 import type { SgNode } from "@ast-grep/napi";
 
 const load = createRequire(import.meta.filename);
@@ -39,7 +39,7 @@ export const SOURCE_GLOBS: string[] = Object.values(EXTENSIONS).flatMap((names) 
 
 /** A file's language, by its extension or, in a script that has none, by the `#!` line of its text. */
 export function languageOf(path: string, text = ""): Language | undefined {
-	const extension = extname(basename(path)).slice(1).toLowerCase();
+	const extension = extname(path).slice(1).toLowerCase();
 	if (!extension) return INTERPRETERS.find(([line]) => line.test(text))?.[1];
 	return LANGUAGES.find((language) => EXTENSIONS[language].includes(extension));
 }
@@ -63,6 +63,20 @@ function loadParser(language: Language): typeof import("@ast-grep/napi") {
 	return parser;
 }
 
+const MACRO = String.raw`(?=[A-Z\d]*_)[A-Z_][A-Z\d_]+\b(?:\([^()]*\))?`;
+/** Where C++ has macros that derail its grammar: after `class`, alone on a line, and before a function's body. */
+const DECORATIONS = new RegExp(
+	[
+		String.raw`(?<=\b(?:class|struct) )${MACRO}(?= +(?!final\b)\w+\s*(?:final\b|[:{]))`,
+		String.raw`^[ \t]*${MACRO}(?=[ \t]*$)(?!\s*[{}),;])`,
+		String.raw`(?<=\)(?: const)? )${MACRO}(?=\s*\{)`,
+	].join("|"),
+	"gm",
+);
+
+/** The text with those macros blanked, so that every position stays as it was. */
+const withoutDecorations = (text: string) => text.replace(DECORATIONS, (macro) => macro.replace(/\S/g, " "));
+
 export interface Tree {
 	language: Language;
 	root: SgNode;
@@ -72,8 +86,9 @@ export interface Tree {
 export async function parse(path: string, text: string): Promise<Tree | undefined> {
 	const language = languageOf(path, text);
 	if (!language || Buffer.byteLength(text) > MAX_PARSED_BYTES) return undefined;
+	const source = language === "cpp" ? withoutDecorations(text) : text;
 	try {
-		return { language, root: (await loadParser(language).parseAsync(language, text)).root() };
+		return { language, root: (await loadParser(language).parseAsync(language, source)).root() };
 	} catch {
 		return undefined;
 	}

@@ -2,8 +2,9 @@ import { statSync } from "node:fs";
 import { extname } from "node:path";
 import { languageOf, MAX_PARSED_BYTES } from "../../code/parse.ts";
 import { type FileHits, findFiles, findLines, type Row } from "../../code/search.ts";
-import { type CodeSymbol, labelOf, symbolAt, symbolsOf } from "../../code/symbols.ts";
+import { type CodeSymbol, symbolAt, symbolsOf } from "../../code/symbols.ts";
 import { type Arguments, NekError, type Options, type Result } from "../command.ts";
+import { showLabel } from "../outline.ts";
 import { clipAround, KIB, Output, showPath } from "../output.ts";
 import { DEFAULT_LIMIT, explainRefusal, finish, listPaths, scopeOf } from "../scan.ts";
 import { readSource } from "../source.ts";
@@ -76,7 +77,7 @@ function formatRow(path: string, { line, text, column }: Row, symbols: CodeSymbo
 	if (column === undefined) return `${path}:${line}- ${clipped}`;
 	// A match in the indentation belongs to what the line starts with.
 	const symbol = symbolAt(symbols, { line, column: Math.max(column, text.search(/\S/)) });
-	return `${path}:${line}: ${symbol ? `[${labelOf(symbol)}] ` : ""}${clipped}`;
+	return `${path}:${line}: ${symbol ? `[${showLabel(symbol)}] ` : ""}${clipped}`;
 }
 
 export async function run(args: Arguments): Promise<Result> {
