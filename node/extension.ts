@@ -1,8 +1,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { Tools } from "./core/tools.ts";
-import { currentEditor, link, linkToParentNeovim } from "./editor/link.ts";
+import { link, linkToParentNeovim } from "./editor/link.ts";
 import { editing } from "./features/editing/index.ts";
-import type { Kit } from "./features/kit.ts";
+import { Kits } from "./features/kit.ts";
 import { lease } from "./features/lease/index.ts";
 
 /** Every feature, wired together. */
@@ -10,9 +9,9 @@ export function features(pi: ExtensionAPI): void {
 	pi.on("session_start", async (_event, ctx) => {
 		if (ctx.mode === "tui") await linkToParentNeovim();
 	});
-	const kit: Kit = { pi, tools: new Tools(pi), editor: currentEditor };
-	lease(kit);
-	editing(kit);
+	const kits = new Kits(pi);
+	lease(kits.for());
+	editing(kits.for("editing_enable"));
 }
 
 /** The Pi package's entry. Of several installed copies only the first loads, and in our host none: it has its own. */

@@ -1,11 +1,148 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Tools } from "../core/tools.ts";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type Consent, grantConsent, hasConsent } from "../core/consent.ts";
+import { statePath } from "../core/paths.ts";
+import { readSettings } from "../core/settings.ts";
+import type { Settings, SwitchKey } from "../core/settings-table.ts";
+import { updateState } from "../core/state.ts";
+import { Tools } from "../core/tools.ts";
 import type { Editor } from "../editor/editor.ts";
+import { currentEditor } from "../editor/link.ts";
+import { choose } from "../views/dialogs.ts";
+import { neovimViews } from "../views/neovim.ts";
+import { plainViews } from "../views/plain.ts";
+import { tuiViews } from "../views/tui.ts";
+import type { ShowOptions, Views } from "../views/types.ts";
+
+/** A feature's lines in `/status`, such as "Tasks: 2 open". */
+export type StatusSource = (ctx: ExtensionContext) => string[] | Promise<string[]>;
 
 /** What every feature is handed. It lives as long as the extension instance. */
 export interface Kit {
+	/** A command registered here yields to another extension's of the same name. */
 	pi: ExtensionAPI;
-	tools: Tools;
+	tools: Pick<Tools, "add" | "check" | "vet" | "activate" | "yielded">;
 	/** The user's Neovim, from `session_start` on. Ask each time: there may be none, and it can go away. */
 	editor(): Editor | undefined;
+	/** Drawn by Neovim, else by pi-tui, else as Pi's plain dialogs. They close with the session. */
+	views(ctx: ExtensionContext): Views;
+	/** The settings as they are now. Each bad value is reported once. */
+	settings(ctx: ExtensionContext): Settings;
+	/** Whether the user agrees to a project's record. Asks unless they have; with nobody to ask, the answer is no. */
+	consent(ctx: ExtensionContext, consent: Consent, question: ConsentQuestion): Promise<boolean>;
+	status(source: StatusSource): void;
+}
+
+type ConsentQuestion = ShowOptions & { title: string; message: string };
+
+/** `views`, with all that it shows ending when `end` does. */
+function until(end: AbortSignal, views: Views): Views {
+	const bound = ({ signal }: ShowOptions = {}) => ({ signal: signal ? AbortSignal.any([signal, end]) : end });
+	const pick = views.pick?.bind(views);
+	return {
+		show: (view, options) => views.show(view, bound(options)),
+		form: (view, options) => views.form(view, bound(options)),
+		pick: pick && ((title, labels, options) => pick(title, labels, bound(options))),
+		panel(view) {
+			const panel = views.panel(view);
+			end.addEventListener("abort", panel.close);
+			void panel.closed.then(() => end.removeEventListener("abort", panel.close));
+			return panel;
+		},
+	};
+}
+
+/** Names what other extensions have taken over, the first time that this user meets it. */
+async function tellOfYielded(yielded: Map<string, string>, ui: ExtensionContext["ui"]): Promise<void> {
+	const notices = [...Map.groupBy(yielded.keys(), (name) => yielded.get(name))].map(
+		([owner, names]) => `pinion.nvim leaves ${names.join(", ")} to ${owner}.`,
+	);
+	const fresh = await updateState(statePath("notices.json"), (told) => {
+		const untold = notices.filter((notice) => !told[notice]);
+		for (const notice of untold) told[notice] = true;
+		return untold;
+	});
+	if (fresh.length > 0) ui.notify(fresh.join("\n"), "info");
+}
+
+/** What the features of one extension instance share, and from which each gets its kit. */
+export class Kits {
+	readonly tools: Tools;
+	readonly statusSources: StatusSource[] = [];
+	readonly #pi: ExtensionAPI;
+	readonly #ended = new AbortController();
+	#reported = new Set<string>();
+	#ownViews: Views | undefined;
+	/** The settings at the session's start, which decide what is switched on. */
+	#atStart: Settings | undefined;
+
+	constructor(pi: ExtensionAPI) {
+		this.#pi = pi;
+		this.tools = new Tools(pi);
+		pi.on("session_start", (_event, ctx) => {
+			this.#atStart = this.#settings(ctx);
+			// Neovim starts to note when the user types, so that a first question knows whether it would interrupt.
+			this.#views(ctx);
+		});
+		pi.on("resources_discover", async (_event, ctx) => {
+			if (ctx.hasUI && this.tools.yielded.size > 0) await tellOfYielded(this.tools.yielded, ctx.ui);
+		});
+		pi.on("session_shutdown", () => this.#ended.abort());
+	}
+
+	/** A feature's kit. While its switch is off, nothing that it registers takes effect. */
+	for(key?: SwitchKey): Kit {
+		const { tools } = this;
+		const isOn = () => !key || this.#atStart?.[key] !== false;
+		const whenOn =
+			<A extends unknown[], R>(run: (...args: A) => R) =>
+			(...args: A) =>
+				isOn() ? run(...args) : undefined;
+		const on = this.#pi.on as (event: string, handler: (...args: unknown[]) => unknown) => unknown;
+		return {
+			pi: {
+				...this.#pi,
+				on: ((event, handler) => on(event, whenOn(handler))) satisfies typeof on as ExtensionAPI["on"],
+				registerCommand: (name, command) => tools.addCommand(name, command, isOn),
+			},
+			tools: {
+				add: (tool) => tools.add(whenOn((ctx: ExtensionContext) => (typeof tool === "function" ? tool(ctx) : tool))),
+				check: (stage, check) => tools.check(stage, whenOn(check)),
+				vet: (event, ctx) => tools.vet(event, ctx),
+				activate: (namespace) => tools.activate(namespace),
+				yielded: tools.yielded,
+			},
+			editor: currentEditor,
+			views: (ctx) => this.#views(ctx),
+			settings: (ctx) => this.#settings(ctx),
+			consent: (ctx, consent, question) => this.#consent(ctx, consent, question),
+			status: (source) => this.statusSources.push((ctx) => (isOn() ? source(ctx) : [])),
+		};
+	}
+
+	#views(ctx: ExtensionContext): Views {
+		const isTui = ctx.hasUI && ctx.mode === "tui";
+		const editor = isTui ? currentEditor() : undefined;
+		this.#ownViews ??= isTui ? tuiViews(ctx.ui) : plainViews(ctx.ui);
+		return until(this.#ended.signal, editor ? neovimViews(editor) : this.#ownViews);
+	}
+
+	#settings(ctx: ExtensionContext): Settings {
+		const { values, problems } = readSettings(ctx);
+		const fresh = problems.filter((problem) => !this.#reported.has(problem));
+		this.#reported = new Set(problems);
+		if (fresh.length > 0 && ctx.hasUI) ctx.ui.notify(fresh.join("\n"), "error");
+		else if (fresh.length > 0) console.error(fresh.join("\n"));
+		return values;
+	}
+
+	async #consent(ctx: ExtensionContext, consent: Consent, question: ConsentQuestion): Promise<boolean> {
+		if (hasConsent(consent)) return true;
+		const choices = [
+			{ label: "No", value: false },
+			{ label: "Yes, and remember it", value: true },
+		];
+		if (!(await choose(this.#views(ctx), { ...question, choices }))) return false;
+		await grantConsent(consent);
+		return true;
+	}
 }

@@ -65,7 +65,7 @@ export function tabLine(labels: string[], active: number, width: number): Line {
 	return [{ text: at > 0 ? "‹ " : "" }, ...(lines[at] ?? []), { text: at < lines.length - 1 ? " ›" : "" }];
 }
 
-export function blank(count: number): Line[] {
+export function blank(count: number): string[] {
 	return Array(Math.max(0, count)).fill("");
 }
 

@@ -106,7 +106,7 @@ export class ListPresenter<T, R> implements Presenter {
 		const widths = narrowed(this.#widths, width - this.#markOf(undefined, room).length);
 		const tabs = view.tabs?.();
 		const headings = view.columns?.map((text): Cell => ({ text, style: "heading" }));
-		const above = [
+		const above: Line[] = [
 			...(tabs ? [tabLine(tabs.labels, tabs.active, width)] : []),
 			...blank(this.typing ? 1 : 0),
 			...(headings ? [rowLine(this.#markOf(undefined, room), headings, widths)] : []),
@@ -118,7 +118,7 @@ export class ListPresenter<T, R> implements Presenter {
 		const free = room.height - above.length - below.length;
 		const prose = wrap(view.header?.() ?? [], width);
 		const header = this.#header.cut(prose, Math.max(2, free - Math.min(wanted, LEAST_ROWS) - 2));
-		const lines = [...header, ...blank(header.length > 0 ? 1 : 0)];
+		const lines: Line[] = [...header, ...blank(header.length > 0 ? 1 : 0)];
 		const searchRow = lines.length + (tabs ? 1 : 0);
 		const left = free - lines.length;
 		this.#page = Math.max(1, wanted + counted <= left ? wanted : left - 1);

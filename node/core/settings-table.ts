@@ -1,0 +1,87 @@
+// Every setting that we read. This table drives validation, the editor and the manual: a new key is one entry here,
+// and one in doc/pinion-settings.txt, which a test holds to it.
+
+export interface Setting<T> {
+	group: string;
+	description: string;
+	default: T;
+	/** The values allowed, in words. */
+	range: string;
+	/** All values, when they are few enough to choose from. */
+	choices?: readonly T[];
+	/** Reads a value from a file, or its text from the environment or the editor. Undefined if it is out of range. */
+	parse(raw: unknown): T | undefined;
+	/** Whether a project's `value` runs or allows more than the user's `own`, and so needs their yes. */
+	loosens?(value: T, own: T): boolean;
+}
+
+type Kind<T> = Omit<Setting<T>, "group" | "description">;
+
+const wordOf = (raw: unknown): string => (typeof raw === "object" ? "" : String(raw).trim().toLowerCase());
+
+function flag(initial: boolean): Kind<boolean> {
+	const parse = (raw: unknown) => {
+		if (["true", "1", "yes", "on"].includes(wordOf(raw))) return true;
+		return ["false", "0", "no", "off"].includes(wordOf(raw)) ? false : undefined;
+	};
+	return { default: initial, range: "true or false", choices: [true, false], parse };
+}
+
+function integer(initial: number, least: number, most: number): Kind<number> {
+	const parse = (raw: unknown) => {
+		const value = /^-?\d+$/.test(wordOf(raw)) ? Number(raw) : Number.NaN;
+		return value >= least && value <= most ? value : undefined;
+	};
+	return { default: initial, range: `a whole number from ${least} to ${most}`, parse };
+}
+
+/** The first choice is the default. */
+function oneOf<const T extends string>(...choices: [T, ...T[]]): Kind<T> {
+	const parse = (raw: unknown) => choices.find((choice) => choice === wordOf(raw));
+	return { default: choices[0], range: `one of ${choices.join(", ")}`, choices, parse };
+}
+
+/** A feature's off switch. A project may not switch on what the user has off, nor switch off a feature that `guards`. */
+function feature(what: string, { guards = false } = {}): Setting<boolean> {
+	return {
+		...flag(true),
+		group: "Features",
+		description: `${what}. A change applies from the next session or /reload.`,
+		loosens: (value, own) => value !== own && (value || guards),
+	};
+}
+
+const APPROVALS = ["none", "edits", "commands"] as const;
+type Approval = (typeof APPROVALS)[number];
+
+const table = {
+	approval: {
+		...oneOf(...APPROVALS),
+		group: "Editing",
+		description: "What waits for your approval: nothing, edits, or edits and commands.",
+		loosens: (value: Approval, own: Approval) => APPROVALS.indexOf(value) < APPROVALS.indexOf(own),
+	},
+	task_panel: { ...flag(true), group: "Tasks", description: "Whether the task panel appears when there are tasks." },
+	task_auto_clear_enabled: {
+		...flag(true),
+		group: "Tasks",
+		description: "Whether a prompt clears a task list that was finished a while ago.",
+	},
+	task_auto_clear_minutes: {
+		...integer(10, 1, 1440),
+		group: "Tasks",
+		description: "How many minutes a finished task list is kept.",
+	},
+	editing_enable: feature("Edits through buffers, with their journal and review", { guards: true }),
+	tasks_enable: feature("The Task tools and /tasks"),
+	questions_enable: feature("ask_user, ask_rich_questions and /rich-questions"),
+	tools_enable: feature("/tools and its saved selections", { guards: true }),
+	status_enable: feature("/status"),
+};
+
+export type Settings = { [K in keyof typeof table]: (typeof table)[K]["default"] };
+export type SettingKey = keyof Settings;
+export type SwitchKey = Extract<SettingKey, `${string}_enable`>;
+
+export const SETTINGS: Record<SettingKey, Setting<unknown>> = table;
+export const SETTING_KEYS = Object.keys(table) as SettingKey[];

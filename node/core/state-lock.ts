@@ -1,0 +1,106 @@
+// The lock of Pi's WebUI, which shares a file with us, used for every state file. Each contender keeps a record in the
+// lock folder. A record dies with its process, so a killed writer holds nobody up and a slow one is never overtaken.
+import { randomBytes } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { hasCode } from "./errors.ts";
+import { displayPath } from "./paths.ts";
+import { isAlive } from "./processes.ts";
+
+interface Claim {
+	pid: number;
+	token: string;
+	state: "pending" | "active";
+}
+
+const RETRY_MS = 25;
+/** A record that does not parse may be half written, until it is this old. */
+const TORN_MS = 1000;
+const PRIVATE = { flag: "wx", mode: 0o600, flush: true };
+
+function parseClaim(text: string): Claim | undefined {
+	try {
+		const claim = JSON.parse(text);
+		const named = Number.isSafeInteger(claim.pid) && claim.pid > 0 && typeof claim.token === "string" && claim.token;
+		return named && (claim.state === "pending" || claim.state === "active") ? claim : undefined;
+	} catch {
+		return undefined;
+	}
+}
+
+/** The living contenders, in their order. Clears away the dead. */
+function contenders(folder: string): Claim[] {
+	const names = readdirSync(folder).filter((name) => name.endsWith(".json"));
+	return names.sort().flatMap((name) => {
+		const path = join(folder, name);
+		try {
+			const claim = parseClaim(readFileSync(path, "utf8"));
+			if (claim && isAlive(claim.pid)) return [claim];
+			if (claim || Date.now() - statSync(path).mtimeMs >= TORN_MS) rmSync(path, { force: true });
+		} catch (error) {
+			if (!hasCode(error, "ENOENT")) throw error;
+		}
+		return [];
+	});
+}
+
+export async function withLock<R>(
+	folder: string,
+	{ timeout, name }: { timeout: number; name: string },
+	work: () => Promise<R>,
+): Promise<R> {
+	const createdAt = Date.now();
+	const token = `${process.pid}-${createdAt}-${randomBytes(8).toString("hex")}`;
+	const record = join(folder, `${token}.json`);
+	const textOf = (state: Claim["state"]) => `${JSON.stringify({ pid: process.pid, token, state, createdAt })}\n`;
+
+	function enter(): boolean {
+		try {
+			mkdirSync(folder, { recursive: true, mode: 0o700 });
+			writeFileSync(record, textOf("pending"), PRIVATE);
+			return true;
+		} catch (error) {
+			// The last one out has just removed the folder, or another program's lock is a file of that name.
+			if (hasCode(error, "ENOENT", "EEXIST")) return false;
+			throw error;
+		}
+	}
+
+	function become(state: Claim["state"]): void {
+		const temporary = `${record}.${process.pid}.${randomBytes(4).toString("hex")}.tmp`;
+		writeFileSync(temporary, textOf(state), PRIVATE);
+		renameSync(temporary, record);
+	}
+
+	function take(): boolean {
+		const waiting = contenders(folder);
+		if (waiting[0]?.token !== token || waiting.some((claim) => claim.state === "active")) return false;
+		become("active");
+		if (contenders(folder).every((claim) => claim.state === "pending" || claim.token === token)) return true;
+		// Two saw the way clear at once. Stepping back keeps them from waiting on each other.
+		become("pending");
+		return false;
+	}
+
+	async function until(done: () => boolean): Promise<void> {
+		while (!done()) {
+			if (Date.now() - createdAt >= timeout)
+				throw new Error(`Timed out waiting for the ${name} ${displayPath(folder)}`);
+			await delay(RETRY_MS);
+		}
+	}
+
+	await until(enter);
+	try {
+		await until(take);
+		return await work();
+	} finally {
+		rmSync(record, { force: true });
+		try {
+			rmdirSync(folder);
+		} catch {
+			// Others are waiting in it, or it has gone already.
+		}
+	}
+}
