@@ -75,7 +75,7 @@ end
 
 --- The Node that the user asked for, as they wrote it.
 ---@return string?
-local function named_node()
+function M.named_node()
   local name = require("pinion.config").values.node or vim.env.PINION_NODE
   return name ~= "" and name or nil
 end
@@ -91,7 +91,7 @@ end
 ---@return string? node
 ---@return string? root
 function M.current()
-  local name, root = named_node(), locate_root()
+  local name, root = M.named_node(), locate_root()
   return name and full_path(name) or not name and vim.uv.fs_realpath(node_link()) or nil, is_built(root) and root or nil
 end
 
@@ -113,7 +113,7 @@ end
 local function run_installer(node)
   local root, link = locate_root(), node_link()
   local command = { node, M.source .. "/scripts/install.mjs", "--data", data_path("") }
-  vim.list_extend(command, named_node() and {} or { "--link-node", link })
+  vim.list_extend(command, M.named_node() and {} or { "--link-node", link })
   vim.list_extend(command, is_built(root) and {} or { "--build", root })
 
   local unfinished = ""
@@ -129,7 +129,7 @@ local function run_installer(node)
 
   ---@param result vim.SystemCompleted
   local function on_exit(result)
-    local chosen = named_node() and node or vim.uv.fs_realpath(link)
+    local chosen = M.named_node() and node or vim.uv.fs_realpath(link)
     local finished = waiters
     waiters = {}
     for _, waiter in ipairs(finished) do
@@ -156,7 +156,7 @@ function M.ensure(on_progress, on_done)
   if node and root then
     return on_done(nil, claim({ node = node, root = root }))
   end
-  local name = named_node()
+  local name = M.named_node()
   if name and not node then
     return on_done(("%s is not a program. Correct setup()'s `node` option or $PINION_NODE."):format(name))
   end

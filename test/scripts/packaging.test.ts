@@ -1,0 +1,122 @@
+// Each way of installing, with real npm and git, outside the checkout.
+import { execFileSync } from "node:child_process";
+import { appendFileSync, existsSync, readdirSync, renameSync, symlinkSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { call } from "../support/model.ts";
+import { cloneOfCheckout, NPM_ENV, run } from "../support/packages.ts";
+import { PI_CLI, ROOT } from "../support/sandbox.ts";
+import { world } from "../support/world.ts";
+
+vi.setConfig({ testTimeout: 600_000 });
+const INSTALLING = { timeout: 500_000 };
+
+/** Asks for a change in the chat, and sees it made. */
+async function doMainJob({ model, box }, nvim) {
+	box.write("a.txt", "old\n");
+	model.script(call("edit", { path: "a.txt", edits: [{ oldText: "old", newText: "new" }] }), "Changed it.");
+	await nvim.command("Pi prompt change it");
+	await expect.poll(() => nvim.events("PinionSettled"), INSTALLING).toHaveLength(1);
+	await nvim.sees("Changed it.");
+	expect(box.read("a.txt")).toBe("new\n");
+}
+
+/** Installs a package with npm, which hoists Pi beside it, and uses all that it ships. */
+async function useThroughNpm(place, spec) {
+	const { box, neovim } = place;
+	const prefix = join(box.base, "prefix");
+	await run("npm", ["install", "--prefix", prefix, spec], { cwd: box.base, env: { ...box.env, ...NPM_ENV } });
+	const nvim = await neovim({ plugins: [join(prefix, "node_modules/pinion.nvim")] });
+	await doMainJob(place, nvim);
+	expect(existsSync(join(box.home, ".local/share/nvim/pinion/versions"))).toBe(false);
+	await nvim.command("help pinion-nek");
+
+	box.write("a.py", "def f():\n  needle\n");
+	for (const name of ["nek", "nekocli"]) {
+		const hits = await run(join(prefix, "node_modules/.bin", name), ["grep", "needle"], {
+			cwd: box.project,
+			env: box.env,
+		});
+		expect(hits).toBe("a.py:2: [function f]   needle\n");
+	}
+}
+
+test("the tarball of npm pack does the main job", async () => {
+	const place = await world();
+	const clone = await cloneOfCheckout(place.box);
+	symlinkSync(join(ROOT, "node_modules"), join(clone, "node_modules"));
+	place.box.write(join(clone, "dist/chunk-OF0LD000.js"), "");
+	const [{ filename, files }] = JSON.parse(await run("npm", ["pack", "--json"], { cwd: clone, env: place.box.env }));
+	// A Pi that runs from the checkout may still load an earlier build's chunk, but it is not shipped.
+	expect(existsSync(join(clone, "dist/chunk-OF0LD000.js"))).toBe(true);
+	expect(files.map(({ path }) => path)).not.toContain("dist/chunk-OF0LD000.js");
+	await useThroughNpm(place, join(clone, filename));
+});
+
+test("npm install of a git URL does the main job", async () => {
+	const place = await world();
+	await useThroughNpm(place, `git+file://${await cloneOfCheckout(place.box)}`);
+});
+
+test("a bare clone builds at the first :Pi and after an update, and drops versions that nobody uses", async () => {
+	const place = await world();
+	const clone = await cloneOfCheckout(place.box);
+	const data = join(place.box.home, ".local/share/nvim/pinion");
+	const start = () => place.neovim({ plugins: [clone], env: NPM_ENV });
+	const versions = () => readdirSync(join(data, "versions"));
+
+	// Two editors ask at once, and one installation serves both.
+	const [first, second] = await Promise.all([start(), start()]);
+	await first.command("Pi");
+	await first.sees("Installing Pi");
+	await doMainJob(place, second);
+	await first.sees("one · medium");
+	const [old] = versions();
+
+	const abandoned = place.box.write(join(data, "versions/abandoned/users/99999999"), "");
+	const users = join(data, "versions", old, "users");
+	for (const file of [abandoned, ...readdirSync(users).map((pid) => join(users, pid))]) utimesSync(file, 0, 0);
+	appendFileSync(join(clone, "node/host/main.ts"), 'console.error("the update runs");\n');
+	await doMainJob(place, await start());
+	expect(place.box.read(join(place.box.home, ".local/state/nvim/pinion.log"))).toContain("the update runs");
+	expect(versions()).toHaveLength(2);
+	expect(versions()).toContain(old);
+	expect(readdirSync(join(data, "dependencies"))).toHaveLength(1);
+	expect(place.box.git("-C", clone, "status", "--porcelain", "--ignored")).toBe(" M node/host/main.ts\n");
+
+	await first.pi("prompt are you still there?");
+	await first.sees(/^.*\bok\b/m);
+});
+
+test("the extension loads after pi install of a git URL, and of a path", async () => {
+	const { box } = await world();
+	const url = "https://git.invalid/owner/pinion.nvim";
+	box.git("config", "--global", `url.file://${await cloneOfCheckout(box)}.insteadOf`, url);
+	const pi = (args, input = "") =>
+		execFileSync(process.execPath, [PI_CLI, ...args], {
+			cwd: box.project,
+			env: { ...box.env, ...NPM_ENV },
+			input,
+			encoding: "utf8",
+			stdio: "pipe",
+		});
+	const extensionsWithCommands = () => {
+		const replies = pi(["--mode", "rpc"], '{"type":"get_commands"}\n')
+			.trim()
+			.split("\n")
+			.map((line) => JSON.parse(line));
+		return replies
+			.find(({ command }) => command === "get_commands")
+			.data.commands.map(({ sourceInfo }) => sourceInfo.path);
+	};
+
+	pi(["install", `git:${url}`]);
+	const cloned = join(box.agentDir, "git/git.invalid/owner/pinion.nvim");
+	expect(extensionsWithCommands()).toContain(join(cloned, "node/pinion.ts"));
+
+	const moved = join(box.base, "by-path");
+	renameSync(cloned, moved);
+	pi(["remove", `git:${url}`]);
+	pi(["install", moved]);
+	expect(extensionsWithCommands()).toContain(join(moved, "node/pinion.ts"));
+});
