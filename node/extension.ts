@@ -3,6 +3,11 @@ import { link, linkToParentNeovim } from "./editor/link.ts";
 import { editing } from "./features/editing/index.ts";
 import { Kits } from "./features/kit.ts";
 import { lease } from "./features/lease/index.ts";
+import { questions } from "./features/questions/index.ts";
+import { settings } from "./features/settings/index.ts";
+import { status } from "./features/status/index.ts";
+import { tasks } from "./features/tasks/index.ts";
+import { toolSelection } from "./features/tools/index.ts";
 
 /** Every feature, wired together. */
 export function features(pi: ExtensionAPI): void {
@@ -12,6 +17,11 @@ export function features(pi: ExtensionAPI): void {
 	const kits = new Kits(pi);
 	lease(kits.for());
 	editing(kits.for("editing_enable"));
+	tasks(kits.for("tasks_enable"));
+	questions(kits.for("questions_enable"));
+	toolSelection(kits.for("tools_enable"));
+	settings(kits.for());
+	status(kits.for("status_enable"), kits.statusSources);
 }
 
 /** The Pi package's entry. Of several installed copies only the first loads, and in our host none: it has its own. */

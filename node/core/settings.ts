@@ -31,7 +31,9 @@ export interface Reading {
 	values: Settings;
 	/** The layers that set each key, strongest first. The first without a problem gives its value. */
 	layers: Record<SettingKey, Layer[]>;
-	/** Each file that cannot be read, and each value that is passed over. */
+	/** An error for each file that cannot be read. */
+	unreadable: string[];
+	/** Those errors, and one for each value that is passed over. */
 	problems: string[];
 }
 
@@ -72,12 +74,12 @@ export function inForce(layers: Layer[]): Layer | undefined {
 
 /** Reads the files anew. A value that will not do falls to the next layer. */
 export function readSettings(site: Site): Reading {
-	const problems: string[] = [];
+	const unreadable: string[] = [];
 	const read = (path: string): JsonObject => {
 		try {
 			return readState(path);
 		} catch (error) {
-			problems.push(messageOf(error));
+			unreadable.push(messageOf(error));
 			return {};
 		}
 	};
@@ -102,6 +104,7 @@ export function readSettings(site: Site): Reading {
 	}
 
 	const entries = SETTING_KEYS.map((key) => [key, layersOf(key)] as const);
+	const problems = [...unreadable];
 	for (const [key, layers] of entries) {
 		for (const { source, value, problem } of layers) {
 			if (problem) problems.push(`${source}: ${key} = ${JSON.stringify(value)} is ignored: ${problem}.`);
@@ -110,6 +113,7 @@ export function readSettings(site: Site): Reading {
 	return {
 		values: Object.fromEntries(entries.map(([key, layers]) => [key, inForce(layers)?.value])) as Settings,
 		layers: Object.fromEntries(entries) as Reading["layers"],
+		unreadable,
 		problems,
 	};
 }

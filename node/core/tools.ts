@@ -41,8 +41,7 @@ export class Tools {
 	readonly replaced = new Set<string>();
 	/** Each tool or `/command` of ours that another extension has too, and that extension. */
 	readonly yielded = new Map<string, string>();
-	/** Whether the user's selection lets the model have a tool. */
-	allows: (name: string) => boolean = () => true;
+	#allows: (name: string) => boolean = () => true;
 
 	constructor(pi: ExtensionAPI) {
 		this.#pi = pi;
@@ -100,6 +99,11 @@ export class Tools {
 		this.#pi.setActiveTools([...this.#pi.getActiveTools(), ...tools.map((tool) => tool.name)]);
 	}
 
+	/** Keeps the system prompt from naming deferred tools that the user's selection excludes. */
+	limit(allows: (name: string) => boolean): void {
+		this.#allows = allows;
+	}
+
 	check(stage: Stage, check: Check): void {
 		this.#checks.get(stage)?.push(check);
 	}
@@ -114,12 +118,12 @@ export class Tools {
 
 	#deferred(): ToolInfo[] {
 		const isWanted = ({ name, exposure }: ToolInfo) => exposure === "deferred" && this.#ours.has(name);
-		return this.#pi.getAllTools().filter((tool) => isWanted(tool) && this.allows(tool.name));
+		return this.#pi.getAllTools().filter((tool) => isWanted(tool) && this.#allows(tool.name));
 	}
 
 	#enableSearch(): void {
 		const pi = this.#pi;
-		if (this.#deferred().length === 0 || !this.allows(TOOL_SEARCH)) return;
+		if (this.#deferred().length === 0 || !this.#allows(TOOL_SEARCH)) return;
 		// `pi --no-extensions` leaves Pi's own out.
 		if (!pi.getAllTools().some((tool) => tool.name === TOOL_SEARCH)) createToolSearchExtension()(pi);
 		pi.setActiveTools([...pi.getActiveTools(), TOOL_SEARCH]);

@@ -20,7 +20,7 @@ export type StatusSource = (ctx: ExtensionContext) => string[] | Promise<string[
 export interface Kit {
 	/** A command registered here yields to another extension's of the same name. */
 	pi: ExtensionAPI;
-	tools: Pick<Tools, "add" | "check" | "vet" | "activate" | "yielded">;
+	tools: Pick<Tools, "add" | "check" | "vet" | "activate" | "limit" | "yielded" | "replaced">;
 	/** The user's Neovim, from `session_start` on. Ask each time: there may be none, and it can go away. */
 	editor(): Editor | undefined;
 	/** Drawn by Neovim, else by pi-tui, else as Pi's plain dialogs. They close with the session. */
@@ -33,6 +33,12 @@ export interface Kit {
 }
 
 type ConsentQuestion = ShowOptions & { title: string; message: string };
+
+/** A command's `getArgumentCompletions`, for one word of a few. */
+export function completing(...words: string[]): (prefix: string) => { value: string; label: string }[] {
+	return (prefix) =>
+		words.filter((word) => word.startsWith(prefix) && word !== prefix).map((value) => ({ value, label: value }));
+}
 
 /** `views`, with all that it shows ending when `end` does. */
 function until(end: AbortSignal, views: Views): Views {
@@ -109,7 +115,9 @@ export class Kits {
 				check: (stage, check) => tools.check(stage, whenOn(check)),
 				vet: (event, ctx) => tools.vet(event, ctx),
 				activate: (namespace) => tools.activate(namespace),
+				limit: (allows) => tools.limit(allows),
 				yielded: tools.yielded,
+				replaced: tools.replaced,
 			},
 			editor: currentEditor,
 			views: (ctx) => this.#views(ctx),

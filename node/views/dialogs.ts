@@ -8,6 +8,9 @@ export interface Choice<T> {
 	value: T;
 }
 
+/** Rows are cut to one line, so a list with one longer than this also shows the selected row whole. */
+export const LONG_ROW = 72;
+
 interface Dialog extends ShowOptions {
 	title: string;
 	/** Wrapped above the rest, and scrolled if it is long. */
@@ -32,9 +35,16 @@ export function onRow<T, R = void>(
 	};
 }
 
+export interface ChooseOptions<T> extends Dialog {
+	choices: Choice<T>[];
+	selected?: T;
+	/** Called when it is cancelled with Ctrl+C, which in a series of screens means all of them. */
+	onQuit?(): void;
+}
+
 export async function choose<T>(
 	views: Views,
-	{ title, message, choices, selected, signal }: Dialog & { choices: Choice<T>[]; selected?: T },
+	{ title, message, choices, selected, signal, onQuit }: ChooseOptions<T>,
 ): Promise<T | undefined> {
 	const rows = choices.map(({ label, detail = "" }, index) => ({
 		index,
@@ -51,11 +61,20 @@ export async function choose<T>(
 		rows: () => rows,
 		id: (row) => String(row.index),
 		cells: ({ label, detail }) => (detail ? [label, { text: detail, style: "muted" }] : [label]),
-		// A row is cut to one line, so long ones are also shown whole.
-		preview: rows.some((row) => row.text.length > 100) ? (row) => row.text : undefined,
+		preview: rows.some((row) => row.text.length > LONG_ROW) ? (row) => row.text : undefined,
 		filter: fuzzy((row) => row.text),
 		selected: String(choices.findIndex((choice) => choice.value === selected)),
-		actions: [onRow({ name: "accept", keys: ["<CR>"], label: "choose" }, (row, { close }) => close(row.index))],
+		actions: [
+			onRow({ name: "accept", keys: ["<CR>"], label: "choose" }, (row, { close }) => close(row.index)),
+			{
+				name: "quit",
+				keys: ["<C-c>"],
+				run({ close }) {
+					close();
+					onQuit?.();
+				},
+			},
+		],
 	};
 	// A picker has no place for a message.
 	const labels = rows.map((row) => row.text);

@@ -13,11 +13,11 @@ const LEAST_ROWS = 5;
 
 export function spanOf(cell: Cell): Span {
 	if (typeof cell === "string") return { text: oneLine(cell) };
-	const spinner = cell.spinner ? `${SPINNER[Math.floor(Date.now() / SPINNER_MS) % SPINNER.length]} ` : "";
-	return { text: spinner + oneLine(cell.text), style: cell.style };
+	const spinner = cell.spinner ? SPINNER[Math.floor(Date.now() / SPINNER_MS) % SPINNER.length] : "";
+	return { text: [spinner, oneLine(cell.text)].filter(Boolean).join(" "), style: cell.style };
 }
 
-/** Narrows the widest columns until all fit. */
+/** Narrows the widest columns until all fit. The last has what is left. */
 function narrowed(widths: number[], room: number): number[] {
 	let left = room - GAP * (widths.length - 1);
 	let cap = left;
@@ -26,7 +26,8 @@ function narrowed(widths: number[], room: number): number[] {
 		if (width > cap) break;
 		left -= width;
 	}
-	return widths.map((width) => clamp(width, 0, cap));
+	const leading = widths.slice(0, -1).map((width) => clamp(width, 0, cap));
+	return [...leading, leading.reduce((rest, width) => rest - width - GAP, room)];
 }
 
 function rowLine(mark: string, cells: Cell[], widths: number[]): Line {
@@ -94,8 +95,8 @@ export class ListPresenter<T, R> implements Presenter {
 			{ name: "page_down", keys: ["<PageDown>", "<C-d>"], run: page(1) },
 			{ name: "page_up", keys: this.typing ? ["<PageUp>"] : ["<PageUp>", "<C-u>"], run: page(-1) },
 			...(this.#header.hidden > 0 ? [] : this.#preview.bindings()),
-			{ name: "first", keys: ["gg", "<C-Home>"], run: () => this.#moveTo(0) },
-			{ name: "last", keys: ["G", "<C-End>"], run: () => this.#moveTo(count) },
+			{ name: "first", keys: this.typing ? ["<C-Home>"] : ["gg", "<Home>"], run: () => this.#moveTo(0) },
+			{ name: "last", keys: this.typing ? ["<C-End>"] : ["G", "<End>"], run: () => this.#moveTo(count) },
 			closeBinding(() => this.#close(), view.question ? "cancel" : "close"),
 		];
 	}
@@ -103,6 +104,8 @@ export class ListPresenter<T, R> implements Presenter {
 	layout(room: Room): Body {
 		const view = this.#view;
 		const { width } = room;
+		const followed = room.passive ? view.follow?.() : undefined;
+		if (followed !== undefined) this.#moveTo(this.#shown.findIndex((row) => view.id(row) === followed));
 		const widths = narrowed(this.#widths, width - this.#markOf(undefined, room).length);
 		const tabs = view.tabs?.();
 		const headings = view.columns?.map((text): Cell => ({ text, style: "heading" }));

@@ -103,7 +103,8 @@ class NeovimViews implements Views {
 		const stage: Stage = new Stage(() => new Float(this.#editor, stage, surface, true));
 		this.#panels.add(stage);
 		return {
-			enter: () => this.#editor.post("views.surface.enter", { surface }),
+			// An overlay that is closing gives the cursor back first.
+			enter: () => void setImmediate(() => this.#editor.post("views.surface.enter", { surface })),
 			close: () => stage.clear(),
 			closed: stage.show(view).finally(() => this.#panels.delete(stage)),
 		};

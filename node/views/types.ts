@@ -11,7 +11,7 @@ export interface Span {
 export type Paragraph = string | (Span & { prefix?: string });
 export type Prose = string | Paragraph[];
 
-/** A cell of a list, cut to one line. An animated one follows a spinner. */
+/** A cell of a list, cut to one line. A `spinner` turns before its text. */
 export type Cell = string | (Span & { spinner?: boolean });
 
 /** What an action can do to its view. */
@@ -75,6 +75,8 @@ export interface ListView<T, R = void> extends Base {
 	filter?(rows: readonly T[], query: string): readonly T[];
 	/** The id of the row to start on. */
 	selected?: string;
+	/** The id of the row that a panel keeps in sight while it does not have the cursor. */
+	follow?(): string | undefined;
 	/** Lets Space mark rows. */
 	multiple?: boolean;
 	/** The most rows to show at once. Default: as many as fit. */
