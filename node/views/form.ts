@@ -49,7 +49,7 @@ export class FormPresenter implements Presenter {
 		this.#pages = view.fields.map((field) => {
 			const answer = initialAnswer(field);
 			const chosen = field.options?.findIndex(({ value }) => answer.values.includes(value)) ?? 0;
-			return { field, answer, cursor: Math.max(0, chosen), typing: !field.options };
+			return { field, answer, cursor: field.multiple ? 0 : Math.max(0, chosen), typing: !field.options };
 		});
 	}
 

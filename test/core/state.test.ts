@@ -101,7 +101,7 @@ test("a writer that is killed mid-write loses nothing and holds nobody up", asyn
 		output += chunk;
 	});
 	// It is stopped first, so that the kill is sure to find its temporary file half done.
-	const isWriting = () => readdirSync(box.project).some((name) => /^shared\.json\.\d+$/.test(name));
+	const isWriting = () => readdirSync(box.project).some((name) => name.endsWith(".tmp"));
 	const caught = () => {
 		child.kill("SIGCONT");
 		return output !== "" && isWriting() && child.kill("SIGSTOP") && isWriting();
