@@ -16,7 +16,9 @@ export async function readSource(path: string): Promise<string> {
 			throw refuse(`is over ${MAX_FILE_MIB} MiB. Use nek grep, head or sed on it.`);
 		const bytes = readFileSync(path);
 		if (bytes.includes(0)) throw refuse("is binary or UTF-16, not UTF-8 text. Inspect it with file, xxd or iconv.");
-		return new TextDecoder().decode(bytes);
+		const text = new TextDecoder().decode(bytes);
+		// A lone CR ends a line only in a file that has no LF, so that line numbers agree with ripgrep's.
+		return text.includes("\n") ? text : text.replaceAll("\r", "\n");
 	} catch (error) {
 		if (hasCode(error, "ENOENT", "ENOTDIR")) throw refuse("does not exist. Look for it with nek find.");
 		if (hasCode(error, "EACCES")) throw refuse("is not readable. Check its permissions.");

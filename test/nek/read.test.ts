@@ -7,11 +7,12 @@ import { nekProject } from "../support/nek.ts";
 const PARSER = "class Parser {\n  parse() {\n    return 1;\n  }\n}\nfunction parse() {}\nfunction only() {}\n";
 
 test("read numbers lines however the file was saved, and merges ranges", () => {
-	const { nek } = nekProject({ "-a.txt": "\ufeffa\r\nb\r\nc\r\nd\r\ne", empty: "" });
+	const { nek } = nekProject({ "-a.txt": "\ufeffa\r\nb\r\nc\r\nd\r\ne", empty: "", mac: "a\rb\r" });
 	expect(nek("read", "--", "-a.txt").lines).toEqual(["1\ta", "2\tb", "3\tc", "4\td", "5\te"]);
 	expect(nek("read", "./-a.txt", "--lines", "5-9,1-2,2-3").stdout).toBe(
 		"1\ta\n2\tb\n3\tc\n…\n5\te\n[The file ends at line 5.]\n",
 	);
+	expect(nek("read", "mac").lines).toEqual(["1\ta", "2\tb"]);
 	expect(nek("read", "empty").stdout).toBe("[The file is empty.]\n");
 });
 
