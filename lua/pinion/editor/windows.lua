@@ -30,16 +30,26 @@ local function find_window(bufnr)
   end) or usable[1]
 end
 
---- Loads a file with no question about another Neovim's swap file, which stays as it is.
----@param path string
----@return integer bufnr
-local function load(path)
-  local bufnr = vim.fn.bufadd(path)
+--- Runs something that reads a file, with no question about another Neovim's swap file, which stays as it is.
+---@param read fun()
+function M.without_swap_prompt(read)
   local shortmess = vim.o.shortmess
   vim.opt.shortmess:append("A")
-  local ok, err = pcall(vim.fn.bufload, bufnr)
+  local ok, err = pcall(read)
   vim.o.shortmess = shortmess
-  assert(ok or vim.api.nvim_buf_is_loaded(bufnr), err)
+  if not ok then
+    -- An autocommand of the user's has failed, which is theirs to see and no reason to stop.
+    vim.notify(tostring(err), vim.log.levels.ERROR)
+  end
+end
+
+---@param path string
+---@return integer bufnr
+function M.load(path)
+  local bufnr = vim.fn.bufadd(path)
+  M.without_swap_prompt(function()
+    vim.fn.bufload(bufnr)
+  end)
   vim.bo[bufnr].buflisted = true
   return bufnr
 end
@@ -49,7 +59,7 @@ end
 ---@param lnum? integer From 1
 ---@param col? integer From 1, in bytes
 function M.open_file(path, lnum, col)
-  local bufnr = load(path)
+  local bufnr = M.load(path)
   local winid = find_window(bufnr)
   if winid then
     vim.api.nvim_set_current_win(winid)

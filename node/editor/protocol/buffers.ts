@@ -1,3 +1,55 @@
-export type BufferCalls = {};
+import type { ReviewCalls, ReviewEvents } from "./review.ts";
 
-export type BufferEvents = {};
+/** A loaded buffer of a file. Its text and the two versions of the file are base64. */
+export interface BufferState {
+	/** The file's real path. */
+	path: string;
+	bufnr: number;
+	tick: number;
+	modified: boolean;
+	/** 'fileencoding', unless that is UTF-8. */
+	encoding?: string;
+	/** Its lines, each followed by "\n". */
+	text: string;
+	disk?: string;
+	/** Whether the file has changed since the buffer last read, wrote or merged it. */
+	behind: boolean;
+	/** If so, the file as it was then, where that is known. */
+	base?: string;
+}
+
+export interface BufferUpdate {
+	bufnr: number;
+	tick: number;
+	/** What the file must still hold. */
+	disk?: Uint8Array;
+	/** What to write to it. */
+	write?: Uint8Array;
+	/** Lines to replace, from 0 and in order. Without them the file is read again. */
+	hunks?: { start: number; end: number; lines: Uint8Array[] }[];
+	endofline?: boolean;
+	/** The file's own lines where the buffer's stay, and its whole text. */
+	conflict?: { spots: { start: number; count: number; lines: string[] }[]; lines: string[] };
+}
+
+export interface BufferCalls extends ReviewCalls {
+	/** Starts to track file buffers, and subscribes the caller to the events below. */
+	"editor.files.watch"(params: object): void;
+	"editor.files.states"(params: { paths: string[] }): BufferState[];
+	/** The buffers whose files have changed. */
+	"editor.files.behind"(params: object): BufferState[];
+	/** Sends `files.behind` once changes are allowed again. */
+	"editor.files.remind"(params: object): void;
+	/** Applies all updates; or none, and gives false, if a buffer or file is no longer as they expect. */
+	"editor.buffers.apply"(params: { updates: BufferUpdate[] }): boolean;
+	/** Shows the latest conflict side by side, and says whether there was one. */
+	"editor.conflicts.show"(params: object): boolean;
+}
+
+export interface BufferEvents extends ReviewEvents {
+	"files.behind": object;
+	/** Every file that has unsaved text, whenever that changes. */
+	"files.unsaved": { paths: string[] };
+	/** The user wrote a file. Its bytes are base64. */
+	"files.saved": { path: string; before?: string; after: string };
+}

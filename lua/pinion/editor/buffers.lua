@@ -1,0 +1,175 @@
+-- Changes file buffers and their files together. node/workspace/ works out what to change.
+local files = require("pinion.editor.files")
+local windows = require("pinion.editor.windows")
+
+local M = {}
+
+--- A `BufferUpdate` of node/editor/protocol/buffers.ts.
+---@class (exact) pinion.BufferUpdate
+---@field bufnr integer
+---@field tick integer
+---@field disk? string
+---@field write? string
+---@field hunks? { start: integer, end: integer, lines: string[] }[]
+---@field endofline? boolean
+---@field conflict? pinion.Conflict
+
+--- Writes in place, which keeps links, mode and owner.
+---@param path string
+---@param bytes? string Absent to remove the file
+local function write(path, bytes)
+  if not bytes then
+    os.remove(path)
+    return
+  end
+  vim.fn.mkdir(vim.fs.dirname(path), "p")
+  local flags = bit.bor(vim.uv.constants.O_WRONLY, vim.uv.constants.O_CREAT)
+  local fd = assert(vim.uv.fs_open(path, flags, tonumber("666", 8)))
+  local count, err = vim.uv.fs_write(fd, bytes, 0)
+  local is_whole = count == #bytes and vim.uv.fs_ftruncate(fd, #bytes)
+  vim.uv.fs_close(fd)
+  assert(is_whole, err or ("%s could not be written in full"):format(path))
+end
+
+--- Writes every file, or leaves them all as they were.
+---@param updates pinion.BufferUpdate[]
+local function write_all(updates)
+  for index, update in ipairs(updates) do
+    local ok, err = pcall(write, files.path(update.bufnr), update.write)
+    if not ok then
+      for _, earlier in ipairs(vim.list_slice(updates, 1, index)) do
+        pcall(write, files.path(earlier.bufnr), earlier.disk) -- The one that failed may well fail again
+      end
+      error(err, 0)
+    end
+  end
+end
+
+--- Ends the current buffer's undo step, even in Insert mode.
+local function break_undo()
+  vim.cmd("noautocmd let &l:undolevels = &l:undolevels")
+end
+
+---@param update pinion.BufferUpdate
+local function change_lines(update)
+  local bufnr = update.bufnr
+  local bo = vim.bo[bufnr]
+  local modifiable, readonly = bo.modifiable, bo.readonly
+  bo.modifiable, bo.readonly = true, false
+  break_undo()
+  for hunk in vim.iter(update.hunks):rev() do
+    -- Lines that are rewritten in place keep their marks and folds, which the API's calls would drop.
+    local paired = math.min(hunk["end"] - hunk.start, #hunk.lines)
+    local rest = vim.list_slice(hunk.lines, paired + 1)
+    if #rest > 0 or hunk.start + paired < hunk["end"] then
+      vim.api.nvim_buf_set_lines(bufnr, hunk.start + paired, hunk["end"], true, rest)
+    end
+    for n = 1, paired do
+      -- Vimscript holds a NUL as a newline.
+      vim.fn.setbufline(bufnr, hunk.start + n, (hunk.lines[n]:gsub("%z", "\n")))
+    end
+  end
+  break_undo()
+  if update.endofline ~= nil then
+    bo.endofline = update.endofline
+  end
+  bo.modifiable, bo.readonly = modifiable, readonly
+end
+
+--- Tells Neovim that a buffer knows its file as it is now, so that neither `:checktime` nor `:write` asks about it.
+--- Only a write does that without touching the text, and one that an autocommand takes over touches no file.
+---@param bufnr integer
+---@param bytes? string What the file holds
+---@param modified? boolean Default: as it is
+function M.acknowledge(bufnr, bytes, modified)
+  local bo = vim.bo[bufnr]
+  local readonly = bo.readonly
+  if modified == nil then
+    modified = bo.modified
+  end
+  local autocmd = vim.api.nvim_create_autocmd("BufWriteCmd", {
+    buffer = bufnr,
+    callback = function()
+      bo.modified = false
+    end,
+  })
+  local eventignore = vim.o.eventignore
+  vim.o.eventignore = ""
+  vim.api.nvim_buf_call(bufnr, function()
+    vim.cmd("silent! lockmarks write!")
+  end)
+  vim.o.eventignore = eventignore
+  vim.api.nvim_del_autocmd(autocmd)
+  bo.modified, bo.readonly = modified, readonly
+  files.track(bufnr, bytes)
+end
+
+--- Does for the current buffer what follows a real write.
+---@param bufnr integer
+local function finish_save(bufnr)
+  if vim.bo[bufnr].undofile then
+    local undofile = vim.fn.undofile(vim.api.nvim_buf_get_name(bufnr))
+    vim.cmd.wundo({ undofile, mods = { emsg_silent = true, silent = true }, magic = { file = false } })
+  end
+  vim.api.nvim_exec_autocmds("BufWritePost", { buffer = bufnr, modeline = false })
+end
+
+--- Updates the current buffer.
+---@param update pinion.BufferUpdate
+local function update_buffer(update)
+  local bufnr = update.bufnr
+  if not update.hunks then
+    windows.without_swap_prompt(function()
+      local view = vim.fn.winsaveview()
+      vim.cmd("silent keepalt keepjumps edit!")
+      vim.fn.winrestview(view)
+    end)
+    files.track(bufnr, update.write or update.disk)
+    return
+  end
+  local modified = vim.bo[bufnr].modified
+  change_lines(update)
+  M.acknowledge(bufnr, update.write or update.disk, modified)
+  if update.conflict then
+    require("pinion.editor.conflicts").add(bufnr, update.conflict)
+  end
+end
+
+--- Runs the user's autocommands, whose failure is theirs to see and undoes nothing.
+---@param update pinion.BufferUpdate
+local function announce(update)
+  local ok, err = pcall(vim.api.nvim_buf_call, update.bufnr, function()
+    if not update.write then
+      vim.api.nvim_exec_autocmds("FileChangedShellPost", { buffer = update.bufnr, modeline = false })
+    elseif not vim.bo[update.bufnr].modified then
+      finish_save(update.bufnr)
+    end
+  end)
+  if not ok then
+    vim.notify(tostring(err), vim.log.levels.ERROR)
+  end
+end
+
+---@param params { updates: pinion.BufferUpdate[] }
+---@return boolean applied
+function M.apply(params)
+  for _, update in ipairs(params.updates) do
+    local bufnr = update.bufnr
+    local is_current = vim.api.nvim_buf_is_loaded(bufnr) and vim.api.nvim_buf_get_changedtick(bufnr) == update.tick
+    if not is_current or files.read(files.path(bufnr)) ~= update.disk then
+      return false
+    end
+  end
+  write_all(vim.tbl_filter(function(update)
+    return update.write ~= nil
+  end, params.updates))
+  for _, update in ipairs(params.updates) do
+    vim.api.nvim_buf_call(update.bufnr, function()
+      update_buffer(update)
+    end)
+  end
+  vim.iter(params.updates):each(announce)
+  return true
+end
+
+return M

@@ -1,0 +1,72 @@
+-- Quickfix lists of our own, which never replace one of the user's.
+local M = {}
+
+---@class pinion.Place
+---@field path string
+---@field lnum integer
+---@field text string
+
+--- The id of each of our lists, by name.
+---@type table<string, integer>
+local ids = {}
+
+---@param name string
+---@return integer? id Absent when there is no such list, or it has left the stack
+local function id_of(name)
+  return ids[name] and vim.fn.getqflist({ id = ids[name] }).id ~= 0 and ids[name] or nil
+end
+
+---@param name string
+---@return boolean
+function M.is_current(name)
+  return vim.fn.getqflist({ id = 0 }).id == ids[name]
+end
+
+--- Changes a list's items where it stands, if it still does.
+---@param name string
+---@param places pinion.Place[]
+function M.update(name, places)
+  local id = id_of(name)
+  if not id then
+    return
+  end
+  local items = vim.tbl_map(function(place)
+    return { bufnr = vim.fn.bufadd(place.path), lnum = place.lnum, text = (place.text:gsub("%c", " ")) }
+  end, places)
+  local index = math.min(vim.fn.getqflist({ id = id, idx = 0 }).idx, #items)
+  vim.fn.setqflist({}, "r", { id = id, items = items, idx = index > 0 and index or nil })
+end
+
+--- Empties a list, and closes the window if that shows it.
+---@param name string
+function M.clear(name)
+  M.update(name, {})
+  if M.is_current(name) then
+    vim.cmd("silent! cclose") -- It may be the last window
+  end
+end
+
+--- Makes a list the current one and opens its window, without going there.
+---@param params { name: string, title: string, places: pinion.Place[] }
+function M.show(params)
+  if #params.places == 0 then
+    M.clear(params.name)
+    return
+  end
+  if not id_of(params.name) then
+    -- At the end of the stack: anywhere else, a new list would free those after it.
+    vim.fn.setqflist({}, " ", { nr = "$", title = params.title })
+    ids[params.name] = vim.fn.getqflist({ id = 0 }).id
+  end
+  local id = ids[params.name]
+  vim.fn.setqflist({}, "r", { id = id, title = params.title, items = {} })
+  M.update(params.name, params.places)
+  vim.cmd(("silent %dchistory"):format(vim.fn.getqflist({ id = id, nr = 0 }).nr))
+  local winid = vim.api.nvim_get_current_win()
+  vim.cmd(("botright copen %d"):format(math.max(3, math.min(10, #params.places))))
+  if vim.api.nvim_win_is_valid(winid) then
+    vim.api.nvim_set_current_win(winid)
+  end
+end
+
+return M

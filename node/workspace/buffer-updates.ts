@@ -1,0 +1,66 @@
+// Works out, as data, how a buffer must change.
+import type { BufferState, BufferUpdate } from "../editor/protocol/buffers.ts";
+import { bare, diffLines, splitLines } from "./lines.ts";
+import { merge } from "./merge.ts";
+import { decode, encode, formatOf, type TextFile } from "./text.ts";
+
+export interface OpenBuffer extends Pick<BufferState, "path" | "bufnr" | "tick" | "modified" | "encoding" | "behind"> {
+	/** What it shows, ending in a newline if its file does. */
+	text: string;
+	/** Its lines in Neovim's memory. */
+	memory: Buffer;
+	disk?: Buffer;
+	/** The file as the buffer last knew it. */
+	base?: Buffer;
+}
+
+const fromBase64 = (text?: string) => (text === undefined ? undefined : Buffer.from(text, "base64"));
+const terminated = (text: string) => (text.endsWith("\n") ? text : `${text}\n`);
+
+export function parseBuffer(state: BufferState): OpenBuffer {
+	const [memory, disk] = [Buffer.from(state.text, "base64"), fromBase64(state.disk)];
+	const base = state.behind ? fromBase64(state.base) : disk;
+	const saved = base ? decode(base, state.encoding).text : "";
+	// A buffer always has a line, and does not hold the final newline.
+	let { text } = decode(memory);
+	if (text === "\n" ? saved !== "\n" : saved !== "" && !saved.endsWith("\n")) text = text.slice(0, -1);
+	return { ...state, text, memory, disk, base };
+}
+
+/** The update that makes a buffer show `text`. */
+export function updateTo(buffer: OpenBuffer, text: string): BufferUpdate {
+	// Latin-1 maps bytes to characters one to one.
+	const linesOf = (bytes: Buffer) => splitLines(bytes.toString("latin1")).map(bare);
+	const wanted = text === "" ? [] : linesOf(encode(decode(buffer.memory), terminated(text)));
+	const hunks = diffLines(linesOf(buffer.memory), wanted).map((hunk) => ({
+		...hunk,
+		lines: hunk.lines.map((line) => Buffer.from(line, "latin1")),
+	}));
+	const endofline = text === "" || text.endsWith("\n") === buffer.text.endsWith("\n") ? undefined : text.endsWith("\n");
+	return { bufnr: buffer.bufnr, tick: buffer.tick, disk: buffer.disk, hunks, endofline };
+}
+
+/** The update that makes an unmodified buffer show a file with these bytes. */
+export function mirror(buffer: OpenBuffer, bytes: Buffer): BufferUpdate {
+	const next = decode(bytes, buffer.encoding);
+	const base = buffer.base ?? Buffer.alloc(0);
+	// Only Neovim can read a file whose format has changed, or one that a plugin decodes for it.
+	const isPlain = decode(base, buffer.encoding).text === buffer.text;
+	if (isPlain && formatOf(decode(base)) === formatOf(decode(bytes))) return updateTo(buffer, next.text);
+	return { bufnr: buffer.bufnr, tick: buffer.tick, disk: buffer.disk };
+}
+
+function mergeIn(buffer: OpenBuffer, disk: TextFile): BufferUpdate {
+	// With no common ancestor, every difference is a conflict.
+	const base = buffer.base ? decode(buffer.base, buffer.encoding).text : "";
+	const { text, conflicts } = merge(base, buffer.text, disk.text);
+	if (conflicts.length === 0) return updateTo(buffer, text);
+	const spots = conflicts.map(({ start, ours, theirs }) => ({ start, count: ours.length, lines: theirs }));
+	return { ...updateTo(buffer, text), conflict: { spots, lines: splitLines(disk.text).map(bare) } };
+}
+
+/** The update for a buffer whose file has changed. A buffer whose file is gone keeps its text. */
+export function catchUp(buffer: OpenBuffer): BufferUpdate {
+	if (!buffer.disk) return { bufnr: buffer.bufnr, tick: buffer.tick, hunks: [] };
+	return buffer.modified ? mergeIn(buffer, decode(buffer.disk, buffer.encoding)) : mirror(buffer, buffer.disk);
+}

@@ -1,0 +1,164 @@
+// One session's record of what it changed: exactly for the write path, and by snapshots around everything else.
+import { messageOf } from "../../core/errors.ts";
+import { commitOf } from "../../core/git.ts";
+import { displayPath, isInside } from "../../core/paths.ts";
+import { type Content, NEW_FILE_MODE, sameContent, statOf } from "../disk.ts";
+import type { Plan } from "../plan.ts";
+import type { Recorder } from "../workspace.ts";
+import { USER } from "./activity.ts";
+import { attribute, doubtOldFiles } from "./attribution.ts";
+import { findMoves } from "./moves.ts";
+import type { Project, Watch } from "./project.ts";
+import { appendLog, type Change, type JournalRecord, logPath, type Origin, readLog } from "./records.ts";
+import { compare, MAX_SNAPSHOT_FILE_MB } from "./snapshots.ts";
+
+export interface JournalListener {
+	changed(paths: string[]): void;
+	/** Something could not be recorded, and so cannot be reverted. */
+	warn(text: string): void;
+}
+
+/** The stretch of time in which at least one of the session's commands is running. */
+interface Stretch {
+	watch: Watch;
+	start: number;
+	head?: string;
+	end(): void;
+}
+
+export class Journal {
+	readonly project: Project;
+	readonly #session: string;
+	readonly #log: string;
+	readonly #listener: JournalListener;
+	/** Commands that run side by side share one stretch, so that none of their changes is recorded twice. */
+	readonly #running = new Set<string>();
+	#stretch?: Promise<Stretch | undefined>;
+
+	constructor(project: Project, session: string, listener: JournalListener) {
+		this.project = project;
+		this.#session = session;
+		this.#log = logPath(project.store.folder, session);
+		this.#listener = listener;
+	}
+
+	/** This session's records, or another's of the same project, oldest first. */
+	records(session = this.#session): JournalRecord[] {
+		return readLog(logPath(this.project.store.folder, session));
+	}
+
+	append(record: JournalRecord): void {
+		if (record.changes.length > 0) appendLog(this.#log, record);
+	}
+
+	/** Stores both sides of a change. */
+	describe(path: string, before: Content | undefined, after: Content | undefined): Change {
+		const { store } = this.project;
+		return { path, before: before && store.put(before), after: after && store.put(after), time: Date.now() };
+	}
+
+	/** Records a commit of the write path. The old content is safe in the store before the write begins. */
+	recorder(origin: Origin): Recorder {
+		return (all: Plan[]) => {
+			const plans = all.filter(({ before, after }) => !sameContent(before, after));
+			const stored = this.#attempt(() =>
+				plans.map(({ file, before, after }) => this.describe(file.path, before, after)),
+			);
+			return async () => {
+				const changes = (stored ?? []).map((change) => ({ ...change, time: Date.now() }));
+				const onDisk = changes.filter((_, index) => plans[index]?.landing !== "buffer only");
+				this.#attempt(() => this.project.activity.isWatched && this.project.activity.wrote(this.#session, onDisk));
+				const joined = await findMoves(changes, this.project.store).catch(() => changes);
+				this.#attempt(() => this.append({ ...origin, changes: joined }));
+				this.#listener.changed(plans.map(({ file }) => file.path));
+			};
+		};
+	}
+
+	/** Keeps a save of the user's from being taken for the work of a command that is running. */
+	userSaved(path: string, before: Buffer | undefined, after: Buffer): void {
+		if (this.#running.size === 0 || !isInside(this.project.root, path)) return;
+		const mode = statOf(path)?.mode ?? NEW_FILE_MODE;
+		const write = () => this.describe(path, before && { bytes: before, mode }, { bytes: after, mode });
+		this.#attempt(() => this.project.activity.wrote(USER, [write()]));
+	}
+
+	/** To be awaited before a call that may write any file. */
+	async begin(call: string, signal?: AbortSignal): Promise<void> {
+		this.#running.add(call);
+		this.#stretch ??= this.#open(signal).catch((error) => this.#cannotRevert(error));
+		await this.#stretch;
+	}
+
+	/** Records what has changed since `begin`. `synced` resolves once every save of the user's so far has been told. */
+	async finish(call: string, origin: Origin, synced: () => Promise<unknown>): Promise<void> {
+		const stretch = await this.#stretch;
+		try {
+			if (stretch) await this.#record(stretch, origin, synced);
+			else await synced();
+		} catch (error) {
+			this.#cannotRevert(error);
+			await synced();
+		} finally {
+			this.#running.delete(call);
+			if (this.#running.size === 0) {
+				this.#stretch = undefined;
+				this.#attempt(() => stretch?.end());
+			}
+		}
+	}
+
+	isRunning(call: string): boolean {
+		return this.#running.has(call);
+	}
+
+	async #open(signal?: AbortSignal): Promise<Stretch> {
+		const start = Date.now();
+		const ended = this.project.activity.begin(this.#session);
+		try {
+			const [watch, head] = await Promise.all([this.project.watch(signal), commitOf(this.project.root, "HEAD")]);
+			const end = () => {
+				watch.release();
+				ended();
+			};
+			return { watch, start, head, end };
+		} catch (error) {
+			ended();
+			throw error;
+		}
+	}
+
+	async #record(stretch: Stretch, origin: Origin, synced: () => Promise<unknown>): Promise<void> {
+		const { root, store, activity } = this.project;
+		const end = Date.now();
+		const [snapshots, head] = await Promise.all([stretch.watch.step(), commitOf(root, "HEAD")]);
+		const [start, movedHead] = [stretch.start, head !== stretch.head];
+		Object.assign(stretch, { start: end, head });
+		await synced();
+		const { differences, leftOut } = compare(...snapshots);
+		const span = { session: this.#session, start, end, movedHead, notes: activity.since(start) };
+		const changes = doubtOldFiles(await findMoves(attribute(differences, span), store), span);
+		this.append({ ...origin, changes });
+		this.#listener.changed([...new Set(changes.flatMap(({ from, path }) => (from ? [from, path] : path))), ...leftOut]);
+		if (leftOut.length === 0) return;
+		const names =
+			displayPath(leftOut[0] as string, root) + (leftOut.length > 1 ? ` and ${leftOut.length - 1} more` : "");
+		this.#listener.warn(
+			`${names} cannot be reverted: snapshots take readable files of up to ${MAX_SNAPSHOT_FILE_MB} MB.`,
+		);
+	}
+
+	#cannotRevert(error: unknown): undefined {
+		this.#listener.warn(`What commands change here cannot be reviewed or reverted: ${messageOf(error)}.`);
+	}
+
+	/** A journal that cannot be written stops no edit, but the user hears of it. */
+	#attempt<T>(work: () => T): T | undefined {
+		try {
+			return work();
+		} catch (error) {
+			this.#listener.warn(`A change cannot be reverted, as the journal could not be written: ${messageOf(error)}`);
+			return undefined;
+		}
+	}
+}

@@ -1,0 +1,161 @@
+// The state of a whole project at one moment, at the cost of one `git status` and the few files that it names.
+import { accessSync, constants, type Stats } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { setImmediate as breathe } from "node:timers/promises";
+import { isInside } from "../../core/paths.ts";
+import { readContent, realPath, statOf } from "../disk.ts";
+import { Baseline, type Deviation } from "./baseline.ts";
+import { sameVersion, type Version } from "./records.ts";
+import type { Store } from "./store.ts";
+
+export const MAX_SNAPSHOT_FILE_MB = 8;
+const MAX_FILES = 200_000;
+const MAX_TOTAL_GB = 2;
+/** The most files that one call may change and still be recorded. */
+const MAX_CHANGED = 10_000;
+/** With more deviations than this, moving the baseline is cheaper than carrying them. */
+const ADVANCE_AT = 300;
+/** A file this fresh can change again without its times showing it. */
+const RACY_MS = 2000;
+
+interface Entry {
+	base?: Version;
+	/** Absent for a file that is gone or left out. */
+	now?: Version;
+	isLeftOut: boolean;
+	/** Changes whenever the file does. */
+	signature?: string;
+}
+
+/** The files that differ from the baseline, by absolute path. */
+export type Snapshot = Map<string, Entry>;
+
+export interface Difference {
+	path: string;
+	before?: Version;
+	after?: Version;
+}
+
+function isStorable(path: string, stat: Stats): boolean {
+	if (stat.isSymbolicLink()) return true;
+	try {
+		accessSync(path, constants.R_OK);
+	} catch {
+		return false;
+	}
+	return stat.isFile() && stat.size <= MAX_SNAPSHOT_FILE_MB * 2 ** 20;
+}
+
+/** Visits many files without holding up the answer that is streaming. */
+async function eachWithPauses<T>(items: T[], visit: (item: T) => void): Promise<void> {
+	let since = performance.now();
+	for (const item of items) {
+		visit(item);
+		if (performance.now() - since < 5) continue;
+		await breathe();
+		since = performance.now();
+	}
+}
+
+/** What changed between two snapshots of one baseline, and the changed files whose content is not in them. */
+export function compare(first: Snapshot, second: Snapshot): { differences: Difference[]; leftOut: string[] } {
+	const differences: Difference[] = [];
+	const leftOut: string[] = [];
+	for (const path of new Set([...first.keys(), ...second.keys()])) {
+		const [a, b] = [first.get(path), second.get(path)];
+		const [before, after] = [a ? a.now : b?.base, b ? b.now : a?.base];
+		if (a?.isLeftOut || b?.isLeftOut) {
+			if (a?.signature !== b?.signature) leftOut.push(path);
+		} else if (!sameVersion(before, after)) differences.push({ path, before, after });
+	}
+	return { differences, leftOut };
+}
+
+export class Snapshots {
+	readonly #root: string;
+	readonly #store: Store;
+	readonly #stop = new AbortController();
+	readonly #baseline: Baseline;
+	#created?: Promise<void>;
+	#latest: Snapshot = new Map();
+	/** How many deviations the baseline could not take in when it last moved. */
+	#floor = 0;
+
+	constructor(root: string, store: Store) {
+		this.#root = root;
+		this.#store = store;
+		this.#baseline = new Baseline(root, store, this.#stop.signal);
+	}
+
+	/** Takes a snapshot that can be compared only with later ones: it may move the baseline. */
+	async takeFirst(): Promise<Snapshot> {
+		const deviations = await this.#deviations();
+		if (deviations.length - this.#floor <= ADVANCE_AT) return this.#capture(deviations);
+		await this.#advance(deviations);
+		const remaining = await this.#deviations();
+		this.#floor = remaining.length;
+		return this.#capture(remaining);
+	}
+
+	/** Takes a snapshot that can be compared with `earlier`. */
+	async takeNext(earlier: Snapshot = new Map()): Promise<Snapshot> {
+		const snapshot = await this.#capture(await this.#deviations());
+		// A new file that is no longer listed may only have become ignored.
+		for (const [path, { base }] of earlier) if (!base && !snapshot.has(path)) snapshot.set(path, this.#entry(path));
+		return snapshot;
+	}
+
+	close(): void {
+		this.#stop.abort();
+		this.#baseline.remove();
+	}
+
+	async #deviations(): Promise<Deviation[]> {
+		if (isInside(this.#root, realPath(homedir()))) throw new Error("the folder is your home folder, or holds it");
+		this.#created ??= this.#baseline.create();
+		await this.#created;
+		return this.#baseline.deviations();
+	}
+
+	async #advance(deviations: Deviation[]): Promise<void> {
+		if (deviations.length > MAX_FILES) throw new Error(`the folder has over ${MAX_FILES} files that are not ignored`);
+		const groups = { add: [] as string[], drop: [] as string[], secret: [] as string[] };
+		let total = 0;
+		await eachWithPauses(deviations, ({ name, isGone }) => {
+			const path = join(this.#root, name);
+			const stat = isGone ? undefined : statOf(path);
+			if (!stat || !isStorable(path, stat)) return void groups.drop.push(name);
+			groups[stat.mode & 0o044 ? "add" : "secret"].push(name);
+			total += stat.size;
+		});
+		if (total > MAX_TOTAL_GB * 2 ** 30) throw new Error(`the folder has over ${MAX_TOTAL_GB} GB that is not ignored`);
+		// An index forgets that only the owner may read a file. Such files stay out of it, unless they are the rule here.
+		const { add, drop, secret } = groups;
+		if (secret.length > ADVANCE_AT) await this.#baseline.advance([...add, ...secret], drop);
+		else await this.#baseline.advance(add, [...drop, ...secret]);
+	}
+
+	async #capture(deviations: Deviation[]): Promise<Snapshot> {
+		if (deviations.length - this.#floor > MAX_CHANGED) throw new Error(`over ${MAX_CHANGED} files changed at once`);
+		const snapshot: Snapshot = new Map();
+		await eachWithPauses(deviations, ({ name, base, isGone }) => {
+			const path = join(this.#root, name);
+			snapshot.set(path, isGone ? { base, isLeftOut: false } : { ...this.#entry(path), base });
+		});
+		this.#latest = snapshot;
+		return snapshot;
+	}
+
+	#entry(path: string): Entry {
+		const stat = statOf(path);
+		// A name that is not UTF-8 cannot be spelt here.
+		if (!stat) return path.includes("\uFFFD") ? { isLeftOut: true, signature: path } : { isLeftOut: false };
+		const signature = `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
+		if (!isStorable(path, stat)) return { isLeftOut: true, signature };
+		const known = this.#latest.get(path);
+		const content = known?.signature === signature ? undefined : readContent(path);
+		const now = known?.signature === signature ? known.now : content && this.#store.put(content);
+		return { now, isLeftOut: false, signature: Date.now() - stat.ctimeMs > RACY_MS ? signature : undefined };
+	}
+}

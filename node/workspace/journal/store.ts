@@ -1,0 +1,63 @@
+// A project's git object store, outside the project.
+import { createHash, randomUUID } from "node:crypto";
+import { mkdirSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { deflateSync } from "node:zlib";
+import { git } from "../../core/git.ts";
+import { type Content, statOf } from "../disk.ts";
+import type { Version } from "./records.ts";
+
+/** Lays out the least that git takes for a repository. */
+export function makeGitDir(folder: string): void {
+	// It holds copies of private files.
+	for (const name of ["objects", "refs"]) mkdirSync(join(folder, name), { recursive: true, mode: 0o700 });
+	if (!statOf(join(folder, "HEAD"))) writeFileSync(join(folder, "HEAD"), "ref: refs/heads/none\n");
+}
+
+/** Keeps the user's git configuration from our repositories. */
+export const ISOLATED = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+
+export class Store {
+	readonly folder: string;
+
+	constructor(folder: string) {
+		this.folder = folder;
+	}
+
+	/** Stores content as a loose object. An edit waits for this, so it starts no process. */
+	put({ bytes, mode }: Content): Version {
+		const object = Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]);
+		const oid = createHash("sha1").update(object).digest("hex");
+		const path = join(this.folder, "objects", oid.slice(0, 2), oid.slice(2));
+		// Pruning spares what is recent.
+		if (statOf(path)) utimesSync(path, new Date(), new Date());
+		else {
+			const temporary = join(dirname(path), `tmp_${randomUUID()}`);
+			mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+			writeFileSync(temporary, deflateSync(object, { level: 1 }));
+			renameSync(temporary, path);
+		}
+		return { oid, mode };
+	}
+
+	/** Reads versions in one go, and gives the way to look each one up. */
+	async load(versions: (Version | undefined)[]): Promise<(version?: Version) => Content | undefined> {
+		const oids = [...new Set(versions.flatMap((version) => version?.oid ?? []))];
+		const output = oids.length > 0 ? await this.git(["cat-file", "--batch"], `${oids.join("\n")}\n`) : Buffer.alloc(0);
+		const blobs = new Map<string, Buffer>();
+		let at = 0;
+		for (const oid of oids) {
+			const start = output.indexOf("\n", at) + 1;
+			const size = Number(output.toString("latin1", at, start).split(" ")[2]);
+			if (Number.isNaN(size)) throw new Error(`The journal in ${this.folder} has lost a file's earlier version.`);
+			blobs.set(oid, output.subarray(start, start + size));
+			at = start + size + 1;
+		}
+		return (version) => version && { bytes: blobs.get(version.oid) as Buffer, mode: version.mode };
+	}
+
+	git(args: string[], input?: string): Promise<Buffer> {
+		makeGitDir(this.folder);
+		return git(args, { cwd: this.folder, input, env: { ...ISOLATED, GIT_DIR: this.folder } });
+	}
+}

@@ -1,0 +1,92 @@
+// A file's bytes as text, and back, such that bytes outside the changed lines stay as they are.
+import iconv from "iconv-lite";
+import { applyHunks, diffLines, splitLines } from "./lines.ts";
+
+export interface TextFile {
+	/** With "\n" for every line ending, and no byte order mark. */
+	text: string;
+	/** The lines as the file has them, each with its own ending. */
+	lines: string[];
+	encoding: string;
+	hasBom: boolean;
+}
+
+const BOM = "\uFEFF";
+/** Longest mark first: UTF-32LE's begins with UTF-16LE's. */
+const MARKED = ["utf-32le", "utf-32be", "utf-8", "utf-16le", "utf-16be"];
+const ENDING = /\r?\n$|\r$/;
+
+const toBytes = (raw: string, encoding: string): Buffer => iconv.encode(raw, encoding, { addBOM: false });
+const toRaw = (bytes: Buffer, encoding: string): string => iconv.decode(bytes, encoding, { stripBOM: false });
+
+function isMarkedAs(bytes: Buffer, encoding: string): boolean {
+	const mark = toBytes(BOM, encoding);
+	return mark.equals(bytes.subarray(0, mark.length));
+}
+
+/**
+ * Reads bytes as Neovim does, in the first encoding that gives every byte back: the one that a mark names, `known`,
+ * UTF-8, or Latin-1, which always does.
+ */
+export function decode(bytes: Buffer, known?: string): TextFile {
+	const candidates = [...MARKED.filter((name) => isMarkedAs(bytes, name)), known ?? "utf-8", "utf-8"];
+	const fits = (name: string) => iconv.encodingExists(name) && toBytes(toRaw(bytes, name), name).equals(bytes);
+	const encoding = candidates.find(fits) ?? "latin1";
+	const whole = toRaw(bytes, encoding);
+	const hasBom = whole.startsWith(BOM);
+	const raw = hasBom ? whole.slice(1) : whole;
+	// A lone CR ends a line only in a file that has no other ending.
+	const hasNewline = raw.includes("\n");
+	return {
+		text: raw.replaceAll(hasNewline ? "\r\n" : "\r", "\n"),
+		lines: hasNewline ? splitLines(raw) : (raw.match(/[^\r]*\r|[^\r]+/g) ?? []),
+		encoding,
+		hasBom,
+	};
+}
+
+/** The file's own lines, changed to hold `text`. A new line ends as the one that it replaces or follows. */
+export function relined(file: TextFile, text: string): string[] {
+	const hunks = diffLines(splitLines(file.text), splitLines(text)).map(({ start, end, lines }) => {
+		const endingAt = (index: number) => file.lines[index]?.match(ENDING)?.[0];
+		const endingOf = (n: number) => endingAt(Math.max(0, Math.min(start + n, end - 1))) ?? endingAt(0) ?? "\n";
+		return { start, end, lines: lines.map((line, n) => line.replace(/\n$/, endingOf(n))) };
+	});
+	return applyHunks(file.lines, hunks);
+}
+
+export class Unencodable extends Error {}
+
+/** The bytes of `file` once it holds `text`. */
+export function encode(file: TextFile, text: string): Buffer {
+	const raw = (file.hasBom ? BOM : "") + relined(file, text).join("");
+	const bytes = toBytes(raw, file.encoding);
+	if (toRaw(bytes, file.encoding) === raw) return bytes;
+	const stray = [...new Set(raw)].find((char) => toRaw(toBytes(char, file.encoding), file.encoding) !== char);
+	throw new Unencodable(`The file is encoded as ${file.encoding}, which has no "${stray}". Nothing was changed.`);
+}
+
+/** Like `encode`, for text that is only recorded or compared: what does not fit becomes marked UTF-8. */
+export function encodeLoosely(file: TextFile, text: string): Buffer {
+	try {
+		return encode(file, text);
+	} catch {
+		return Buffer.from(BOM + text);
+	}
+}
+
+/** Names a file's encoding, mark and kinds of line ending, so that two files can be compared by them. */
+export function formatOf({ encoding, hasBom, lines }: TextFile): string {
+	const endings = new Set(lines.flatMap((line) => line.slice(-2).match(ENDING) ?? []));
+	return JSON.stringify([encoding, hasBom, endings.size > 0 ? [...endings].sort() : ["\n"]]);
+}
+
+/** What a whole new `content` means for a file that holds `old`, which keeps its mark and its final newline or none. */
+export function conform(content: string, old: string): string {
+	if (old === "") return content;
+	const text = content.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+	const body = text.replace(/\n$/, "");
+	// When the final newline is all that differs, it is the edit.
+	if (text === "" || body === old.replace(/\n$/, "")) return text;
+	return old.endsWith("\n") ? `${body}\n` : body;
+}

@@ -1,0 +1,97 @@
+// The one write path. With no options it needs neither Pi nor Neovim, and edits the disk alone.
+import type { Buffers } from "./buffers.ts";
+import { type Content, NEW_FILE_MODE, readContent, sameContent, writeContent } from "./disk.ts";
+import { type Edit, type OpenFile, openFile, type Plan, planEdit } from "./plan.ts";
+
+/** A file or buffer changed between `open` and `commit`. Nothing was written. */
+export class Stale extends Error {}
+
+/** Is shown the plans before anything is written, and returns what to call once all of it is. */
+export type Recorder = (plans: Plan[]) => () => Promise<void>;
+
+const ATTEMPTS = 8;
+
+/** Runs work that opens and commits files, and starts it over when they changed meanwhile. */
+export async function retryingStale<T>(work: () => Promise<T>): Promise<T> {
+	for (let attempt = 1; ; attempt++) {
+		try {
+			return await work();
+		} catch (error) {
+			if (!(error instanceof Stale) || attempt === ATTEMPTS) throw error;
+		}
+	}
+}
+
+function stale(plans: Plan[]): Stale {
+	return new Stale(`${plans.map(({ file }) => file.path).join(", ")} kept changing, so nothing was written.`);
+}
+
+/** Writes to the disk, and adds to `undo` what takes each write back. */
+function writeAll(plans: Plan[], undo: (() => void)[]): void {
+	const moved = plans.filter(({ file }) => !sameContent(readContent(file.path), file.disk));
+	if (moved.length > 0) throw stale(moved);
+	for (const { file, disk } of plans) {
+		writeContent(file.path, file.disk, disk);
+		undo.unshift(() => writeContent(file.path, disk, file.disk));
+	}
+}
+
+export class Workspace {
+	readonly #buffers: () => Buffers | undefined;
+
+	constructor(buffers: () => Buffers | undefined = () => undefined) {
+		this.#buffers = buffers;
+	}
+
+	/** Files as the user sees them now. A path that is a link means the link itself: `realPath` gives its file. */
+	async open(paths: string[]): Promise<OpenFile[]> {
+		const buffers = new Map((await this.#buffers()?.open(paths))?.map((buffer) => [buffer.path, buffer]));
+		return paths.map((path) => {
+			const [buffer, found] = [buffers.get(path), readContent(path)];
+			if (!buffer) return openFile(path, found);
+			// Neovim's own reading of the disk is of the same instant as its buffer.
+			const disk: Content | undefined = buffer.disk && { bytes: buffer.disk, mode: found?.mode ?? NEW_FILE_MODE };
+			return openFile(path, disk, buffer);
+		});
+	}
+
+	async openOne(path: string): Promise<OpenFile> {
+		return (await this.open([path]))[0] as OpenFile;
+	}
+
+	/** Makes all of these edits, at most one for a file, or none. Throws `Stale` if a file has changed since `open`. */
+	async commit(edits: Edit[], record?: Recorder): Promise<Plan[]> {
+		let plans = edits.map(planEdit);
+		const written = record?.(plans);
+		const buffers = this.#buffers();
+		const open = plans.filter((plan) => plan.update);
+		const undo: (() => void)[] = [];
+		try {
+			writeAll(
+				plans.filter((plan) => !plan.update),
+				undo,
+			);
+			if (open.length > 0 && !(await this.#throughEditor(open, buffers))) {
+				writeAll(open, undo);
+				plans = plans.map((plan) => ({ ...plan, landing: "disk" }));
+			}
+		} catch (error) {
+			for (const step of undo) step();
+			throw error;
+		}
+		await written?.();
+		if (plans.some(({ file, update }) => file.buffer && !update)) await buffers?.follow();
+		return plans;
+	}
+
+	/** Whether Neovim made the edits. If not, none of them has unsaved text. */
+	async #throughEditor(plans: Plan[], buffers: Buffers | undefined): Promise<boolean> {
+		const paths = plans.map(({ file }) => file.path);
+		const applied = await buffers?.apply(
+			paths,
+			plans.flatMap(({ update }) => update ?? []),
+		);
+		if (applied === false || (!applied && plans.some(({ file }) => file.buffer?.modified))) throw stale(plans);
+		return applied === true;
+	}
+}

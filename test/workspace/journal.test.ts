@@ -1,0 +1,133 @@
+import { execSync } from "node:child_process";
+import { chmodSync, existsSync, readdirSync, statSync, utimesSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Journal } from "../../node/workspace/journal/journal.ts";
+import { Project } from "../../node/workspace/journal/project.ts";
+import { prune } from "../../node/workspace/journal/prune.ts";
+import { trailsOf } from "../../node/workspace/journal/trail.ts";
+import { pending, revert } from "../../node/workspace/pending.ts";
+import { Stale, Workspace } from "../../node/workspace/workspace.ts";
+import { numbered } from "../support/editing.ts";
+import { createSandbox } from "../support/sandbox.ts";
+
+const AGENT = { kind: "agent", turn: "1" };
+const workspace = new Workspace();
+
+function setUp() {
+	const box = createSandbox();
+	vi.stubEnv("HOME", box.home);
+	vi.stubEnv("XDG_STATE_HOME", "");
+	onTestFinished(() => {
+		vi.unstubAllEnvs();
+		return box.remove();
+	});
+	/** A session as another process would have it, with a project of its own. */
+	function session(id, root = box.project) {
+		const warnings = [];
+		const journal = new Journal(new Project(root), id, { changed() {}, warn: (text) => warnings.push(text) });
+		const changes = async () => pending(await trailsOf(journal.records(), journal.project.store), workspace);
+		return {
+			journal,
+			warnings,
+			async shell(command, meanwhile = () => {}) {
+				await journal.begin("call");
+				execSync(command, { cwd: root });
+				await meanwhile();
+				await journal.finish("call", AGENT, async () => {});
+			},
+			async write(name, text) {
+				const file = await workspace.openOne(join(root, name));
+				await workspace.commit([{ file, text }], journal.recorder(AGENT));
+			},
+			list: async () =>
+				(await changes()).map((c) => `${relative(root, c.path)} ${c.kind}${c.uncertain ? "?" : ""}`).sort(),
+			async revertAll() {
+				for (const change of await changes()) await revert({ workspace, journal }, change);
+			},
+		};
+	}
+	return { box, session };
+}
+
+test("a commit of several files is all or nothing", async () => {
+	const { box } = setUp();
+	const [a, b, blocked] = await workspace.open([
+		box.write("a", "a\n"),
+		box.write("b", "b\n"),
+		join(box.project, "a/x"),
+	]);
+	const edits = [
+		{ file: a, text: "A\n" },
+		{ file: b, content: undefined },
+	];
+	await expect(workspace.commit([...edits, { file: blocked, text: "x" }])).rejects.toThrow();
+	expect([box.read("a"), box.read("b")]).toEqual(["a\n", "b\n"]);
+	box.write("b", "changed\n");
+	await expect(workspace.commit(edits)).rejects.toThrow(Stale);
+	expect(box.read("a")).toBe("a\n");
+});
+
+test("another session's writes are not ours, and overlapping commands are uncertain", async () => {
+	const { box, session } = setUp();
+	box.write("shared", numbered(5));
+	const [ours, theirs] = [session("ours"), session("theirs")];
+	await ours.shell("echo 1 > mine", async () => {
+		await theirs.write("exact", "x\n");
+		await ours.write("mine", "2\n");
+	});
+	await ours.write("shared", numbered(6));
+	await theirs.write("shared", numbered(6).replace("line 1", "theirs"));
+	expect(await ours.list()).toEqual(["mine added", "shared modified"]);
+	await ours.revertAll();
+	expect(box.read("shared")).toBe(numbered(5).replace("line 1", "theirs"));
+
+	await ours.shell("true", () => theirs.shell("echo 1 > either"));
+	expect(await ours.list()).toContain("either added?");
+	expect(await theirs.list()).toContain("either added?");
+});
+
+test("a baseline of many files serves the next process, and outlives pruning with recent records", async () => {
+	const { box, session } = setUp();
+	for (let n = 0; n < 400; n++) box.write(`src/${n}`, numbered(8).replace("line 1", `file ${n}`));
+	chmodSync(box.write("secret", "key\n"), 0o600);
+	box.write("nested/n", "n\n");
+	box.git("init", "-q", "nested");
+	const [old, recent] = [session("old"), session("recent")];
+	await old.shell("echo only in the old session > note; rm src/9");
+	await old.shell("rm note");
+	await recent.shell("echo more >> src/1; mv src/2 moved; echo more >> moved; rm secret nested/n; ln -s src link");
+	const listed = ["link added", "moved renamed", "nested/n deleted", "secret deleted", "src/1 modified"];
+	expect(await recent.list()).toEqual(listed);
+	const { store } = old.journal.project;
+	const note = old.journal.records().at(-1).changes[0].before;
+	for (const { journal } of [old, recent]) journal.project.close();
+
+	await prune(dirname(store.folder));
+	const longAgo = new Date(Date.now() - 40 * 24 * 60 * 60 * 1000);
+	for (const name of readdirSync(store.folder, { recursive: true })) {
+		if (!name.includes("recent")) utimesSync(join(store.folder, name), longAgo, longAgo);
+	}
+	await prune(dirname(store.folder));
+	expect(old.journal.records()).toEqual([]);
+	await expect(store.load([note])).rejects.toThrow("has lost");
+	await recent.revertAll();
+	expect([box.read("src/2"), box.read("nested/n")]).toEqual([numbered(8).replace("line 1", "file 2"), "n\n"]);
+	expect(statSync(join(box.project, "secret")).mode & 0o777).toBe(0o600);
+	expect(existsSync(join(box.project, "link"))).toBe(false);
+
+	const next = session("next");
+	await next.shell("rm src/3");
+	await next.revertAll();
+	expect(box.read("src/3")).toContain("file 3");
+	expect([old, recent, next].flatMap(({ warnings }) => warnings)).toEqual([]);
+});
+
+test("a home folder gets no snapshots and says so, while edits are still recorded", async () => {
+	const { box, session } = setUp();
+	const home = session("home", box.home);
+	await home.shell("echo 1 > by-command");
+	await home.write("by-edit", "1\n");
+	expect(home.warnings).toEqual([expect.stringMatching(/cannot be reviewed or reverted: .*home folder/)]);
+	expect(await home.list()).toEqual(["by-edit added"]);
+});
