@@ -1,3 +1,88 @@
+// Edits beside the user: Pi's file tools through the write path, the journal around every other tool, and review.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Kit } from "../kit.ts";
+import type { Review } from "./review/review.ts";
+import { REVIEW_ARGUMENTS } from "./review/usage.ts";
+import type { EditingSession } from "./session.ts";
+import { addFileTools } from "./tools.ts";
 
-export function editing(_kit: Kit): void {}
+/** How other features reach the write path and the journal. */
+export interface Editing {
+	session(ctx: ExtensionContext): Promise<EditingSession>;
+}
+
+const READ_ONLY = ["read", "grep", "find", "ls", "tool_search"];
+/** Long enough for the request to have left before the first snapshot competes with it. */
+const WARM_UP_DELAY_MS = 50;
+
+/** Whether a tool may write files other than through the write path. */
+function needsSnapshots({ pi, tools }: Kit, name: string): boolean {
+	if (name === "edit" || name === "write") return tools.yielded.has(name);
+	return !READ_ONLY.includes(name) && !pi.getAllTools().find((tool) => tool.name === name)?.annotations?.readOnlyHint;
+}
+
+export function editing(kit: Kit): Editing {
+	const { pi } = kit;
+	let starting: Promise<EditingSession> | undefined;
+	let reviewing: Promise<Review> | undefined;
+	let warmUp: NodeJS.Timeout | undefined;
+
+	function session(ctx: ExtensionContext): Promise<EditingSession> {
+		starting ??= import("./session.ts").then(({ EditingSession }) => EditingSession.start(kit, ctx));
+		return starting;
+	}
+
+	addFileTools(kit, session);
+
+	pi.on("before_provider_request", (_event, ctx) => {
+		// A failure to start is reported by the first tool call that meets it.
+		warmUp ??= setTimeout(() => session(ctx).then((started) => started.warmUp(), ignore), WARM_UP_DELAY_MS);
+	});
+	kit.tools.check("journal", async ({ toolName, toolCallId }, ctx) => {
+		if (needsSnapshots(kit, toolName)) await (await session(ctx)).beginCall(toolCallId, ctx);
+		return undefined;
+	});
+	pi.on("tool_result", async ({ toolCallId, content, structuredContent }, ctx) => {
+		const note = await (await starting)?.finishCall(toolCallId, ctx);
+		return note ? { content: [...content, { type: "text", text: note }], structuredContent } : undefined;
+	});
+	// A call that was blocked or aborted has no `tool_result`.
+	pi.on("tool_execution_end", async ({ toolCallId }, ctx) => {
+		await (await starting)?.finishCall(toolCallId, ctx);
+	});
+	pi.on("agent_settled", async () => {
+		(await starting)?.finishTurn();
+		await (await reviewing)?.refresh();
+	});
+
+	pi.on("session_start", async (event, ctx) => {
+		if (event.reason === "fork") (await session(ctx)).inherit(ctx, event.previousSessionFile);
+		// A Neovim that was busy at Pi's start is linked a little later.
+		if (!kit.editor() && !(ctx.mode === "tui" && process.env.NVIM)) return;
+		pi.registerCommand("nvim-changed-files", {
+			description: "List the changed files in Neovim's quickfix list",
+			handler: async (_args, ctx) => (await import("./changed-files/show.ts")).show(kit, ctx, () => session(ctx)),
+		});
+		pi.registerCommand("nvim-review", {
+			description: "Review what the agent changed: keep, revert or comment",
+			getArgumentCompletions: (prefix) =>
+				REVIEW_ARGUMENTS.filter(({ value }) => value.startsWith(prefix)).map((item) => ({
+					...item,
+					label: item.value,
+				})),
+			handler: async (args, ctx) => {
+				reviewing ??= import("./review/review.ts").then(async ({ Review }) => new Review(kit, await session(ctx)));
+				await (await reviewing).command(args, ctx);
+			},
+		});
+	});
+	pi.on("session_shutdown", async () => {
+		clearTimeout(warmUp);
+		(await reviewing)?.close();
+		await (await starting)?.close();
+	});
+
+	return { session };
+}
+
+function ignore(): void {}

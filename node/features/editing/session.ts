@@ -1,0 +1,128 @@
+// One session's way to the write path and the journal. It lives as long as the extension instance.
+import { randomUUID } from "node:crypto";
+import { type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
+import type { Held } from "../../core/lifetimes.ts";
+import { displayPath } from "../../core/paths.ts";
+import { type Buffers, buffersOf } from "../../workspace/buffers.ts";
+import { realPath } from "../../workspace/disk.ts";
+import { Journal } from "../../workspace/journal/journal.ts";
+import { holdProject, type Project } from "../../workspace/journal/project.ts";
+import type { Origin } from "../../workspace/journal/records.ts";
+import type { Edit, Plan } from "../../workspace/plan.ts";
+import { Reading } from "../../workspace/reading.ts";
+import { Workspace } from "../../workspace/workspace.ts";
+import type { Kit } from "../kit.ts";
+import { count } from "./words.ts";
+
+export class EditingSession {
+	readonly workspace = new Workspace(() => this.#buffers());
+	readonly reading = new Reading();
+	readonly journal: Journal;
+	/** The session's folder, spelt as the journal's paths are. */
+	readonly cwd: string;
+	readonly #kit: Kit;
+	readonly #ctx: ExtensionContext;
+	readonly #project: Held<Project>;
+	readonly #warned = new Set<string>();
+	#followed?: Buffers;
+	#turn = randomUUID();
+
+	static async start(kit: Kit, ctx: ExtensionContext): Promise<EditingSession> {
+		return new EditingSession(kit, ctx, await holdProject(ctx.cwd));
+	}
+
+	private constructor(kit: Kit, ctx: ExtensionContext, project: Held<Project>) {
+		this.#kit = kit;
+		this.#ctx = ctx;
+		this.#project = project;
+		this.cwd = realPath(ctx.cwd);
+		this.journal = new Journal(project.value, ctx.sessionManager.getSessionId(), {
+			changed: (paths) => {
+				for (const path of paths) kit.editor()?.post("editor.events.fire", { name: "FileChanged", data: { path } });
+			},
+			warn: (text) => {
+				if (!this.#warned.has(text)) ctx.ui.notify(text, "warning");
+				this.#warned.add(text);
+			},
+		});
+		this.#buffers();
+	}
+
+	/**
+	 * Makes a tool call's edits, all or none, and records them as the agent's. It refuses to replace text of the user's
+	 * that the model has not read. Open the files with `workspace`, inside `retryingStale`.
+	 */
+	async commit(edits: Edit[], call: string | undefined, ctx: ExtensionContext): Promise<Plan[]> {
+		const texts = edits.filter((edit) => "text" in edit);
+		for (const { file, text } of texts) this.reading.check(file, text);
+		const plans = await this.workspace.commit(edits, this.journal.recorder(this.#origin(call, ctx)));
+		for (const { file, text } of texts) this.reading.wrote(file, text);
+		return plans;
+	}
+
+	warmUp(): void {
+		this.journal.project.warmUp();
+	}
+
+	async beginCall(call: string, ctx: ExtensionContext): Promise<void> {
+		this.#buffers();
+		await this.journal.begin(call, ctx.signal);
+	}
+
+	/** Records what a call changed and brings buffers up to date. Gives what the model should be told, if anything. */
+	async finishCall(call: string, ctx: ExtensionContext): Promise<string | undefined> {
+		if (!this.journal.isRunning(call)) return undefined;
+		const conflicts: string[] = [];
+		await this.journal.finish(call, this.#origin(call, ctx), async () => {
+			conflicts.push(...((await this.#buffers()?.follow()) ?? []));
+		});
+		if (conflicts.length === 0) return undefined;
+		const names = conflicts.map((path) => displayPath(path, this.cwd)).join(", ");
+		return `The user has unsaved text on lines that this changed in ${names}. There their text stays, and their next save will replace the change.`;
+	}
+
+	finishTurn(): void {
+		const records = this.journal.records().filter((record) => record.kind === "agent" && record.turn === this.#turn);
+		this.#turn = randomUUID();
+		this.#warned.clear();
+		const { size } = new Set(records.flatMap(({ changes }) => changes.map(({ path }) => path)));
+		if (size === 0) return;
+		const where = this.#kit.editor() ? " See :Pi review or :Pi nvim-changed-files" : "";
+		this.#ctx.ui.notify(`Changed ${count(size, "file")}.${where}`, "info");
+	}
+
+	/** Takes over the records of the entries that a fork shares with the session it came from. */
+	inherit(ctx: ExtensionContext, parentFile: string | undefined): void {
+		if (!parentFile) return;
+		for (const record of this.journal.records(SessionManager.open(parentFile).getSessionId())) {
+			const isShared = record.kind !== "agent" || (record.entry && ctx.sessionManager.getEntry(record.entry));
+			if (isShared) this.journal.append(record);
+		}
+	}
+
+	async close(): Promise<void> {
+		this.#followed?.off("saved", this.#onSaved);
+		await this.#project.release();
+	}
+
+	/** While a tool runs, the leaf is the assistant's message that called it, or an entry just after. */
+	#origin(call: string | undefined, ctx: ExtensionContext): Origin {
+		return { kind: "agent", turn: this.#turn, entry: ctx.sessionManager.getLeafId() ?? undefined, call };
+	}
+
+	readonly #onSaved = (path: string, before: Buffer | undefined, after: Buffer): void => {
+		this.reading.userSaved(path);
+		this.journal.userSaved(path, before, after);
+	};
+
+	/** The editor can come, go and be replaced. */
+	#buffers(): Buffers | undefined {
+		const editor = this.#kit.editor();
+		const buffers = editor && buffersOf(editor);
+		if (buffers !== this.#followed) {
+			this.#followed?.off("saved", this.#onSaved);
+			this.#followed = buffers?.on("saved", this.#onSaved);
+		}
+		return buffers;
+	}
+}

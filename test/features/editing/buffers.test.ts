@@ -1,0 +1,136 @@
+import { chmodSync, linkSync, lstatSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { bash, bufferOf, edit, inBuffer, numbered, open, turn } from "../../support/editing.ts";
+import { call } from "../../support/model.ts";
+import { PLACES, world } from "../../support/world.ts";
+
+const ODD = "odd %#*'\"é\n.txt";
+
+test.each(PLACES)("bytes outside an edit never change, in the %s", async (place) => {
+	const { model, box, start } = await world();
+	const files = { "menu.txt": "th\xE9\nqty=1\n", "run.ps1": "\xEF\xBB\xBFa\r\nb\r\n", [ODD]: "x\0y\nqty=1" };
+	const paths = Object.entries(files).map(([name, text]) => box.write(name, Buffer.from(text, "latin1")));
+	chmodSync(paths[0], 0o750);
+	linkSync(paths[0], join(box.project, "hard"));
+	symlinkSync("menu.txt", join(box.project, "soft"));
+	const nvim = await start(place);
+	// In the chat the files are open, and elsewhere they are not.
+	if (place === "chat") for (const path of paths) await open(nvim, path);
+	model.script(
+		call("read", { path: "menu.txt" }),
+		edit("soft", "qty=1", "qty=2"),
+		call("write", { path: "run.ps1", content: "a\nc\n" }),
+		edit(ODD, "qty=1", "qty=2"),
+		edit("menu.txt", "qty", "→"),
+		"Done",
+	);
+	await nvim.say("go");
+	await nvim.sees("Changed 3 files");
+	expect(model.sent("tool")[0]).toContain("thé");
+	expect(model.sent("tool")[4]).toContain('has no "→"');
+	expect(box.read("hard", "latin1")).toBe("th\xE9\nqty=2\n");
+	expect(box.read("run.ps1", "latin1")).toBe("\xEF\xBB\xBFa\r\nc\r\n");
+	expect(box.read(ODD)).toBe("x\0y\nqty=2");
+	expect(lstatSync(paths[0]).mode & 0o777).toBe(0o750);
+	expect(lstatSync(join(box.project, "soft")).isSymbolicLink()).toBe(true);
+	if (place !== "chat") return;
+	expect(await Promise.all(paths.map((path) => bufferOf(nvim, path)))).toEqual(
+		["thé\nqty=2\n", "a\nc\n", "x\0y\nqty=2\n"].map((text) => ({ text, modified: false })),
+	);
+});
+
+test("edits and commands meet open buffers", async () => {
+	const { model, box, start } = await world();
+	const path = box.write("a.txt", numbered(10));
+	const nvim = await start("chat");
+	await open(nvim, path, 9);
+	await nvim.lua(`vim.cmd("normal! ma"); vim.cmd("5,6fold"); _G.log = {}
+		for _, event in ipairs({ "BufWritePre", "BufWritePost" }) do
+			vim.api.nvim_create_autocmd(event, { pattern = "*.txt", callback = function() table.insert(log, event) end })
+		end`);
+
+	// A clean buffer: saved with no formatter, in one undo step that keeps the cursor, marks and folds.
+	const edits = [
+		{ oldText: "line 2\n", newText: "line 2\nnew\n" },
+		{ oldText: "line 9", newText: "nine" },
+	];
+	expect((await turn(nvim, model, call("edit", { path, edits })))[0]).toContain("changed and saved");
+	const edited = numbered(10).replace("line 2\n", "line 2\nnew\n").replace("line 9", "nine");
+	expect([box.read(path), await bufferOf(nvim, path)]).toEqual([edited, { text: edited, modified: false }]);
+	await inBuffer(nvim, path, `let g:state = [line("."), line("'a"), foldclosed(7)]`);
+	expect(await nvim.lua("return { vim.g.state, log }")).toEqual([[10, 10, 6], ["BufWritePost"]]);
+	expect((await nvim.events("PinionFileChanged")).map(({ data }) => data.path)).toEqual([path]);
+	await inBuffer(nvim, path, "silent undo");
+	expect(await bufferOf(nvim, path)).toEqual({ text: numbered(10), modified: true });
+	await inBuffer(nvim, path, "silent write");
+
+	// Unsaved text is seen, never saved, and never replaced unread.
+	await inBuffer(nvim, path, "call setline(1, 'half typed')");
+	const results = await turn(
+		nvim,
+		model,
+		edit(path, "line 9", "nine"),
+		call("write", { path, content: "all new\n" }),
+		edit(path, "typed", "done"),
+		call("read", { path }),
+		edit(path, "typed", "done"),
+	);
+	expect(results[0]).toContain("the file on disk has your change alone");
+	for (const refused of results.slice(1, 3)) expect(refused).toContain("that you have not read");
+	expect(results[3]).toMatch(/^half typed\n/);
+	expect(results[4]).toContain("only in their buffer");
+	const disk = numbered(10).replace("line 9", "nine");
+	expect(box.read(path)).toBe(disk);
+	expect(await bufferOf(nvim, path)).toEqual({ text: disk.replace("line 1", "half done"), modified: true });
+
+	// A command's change is merged in. Where it meets unsaved text, that stays and both can be seen.
+	const [merged] = await turn(nvim, model, bash("sed -i.bak 's/line 1$/clash/; s/line 2/two/' a.txt"));
+	expect(merged).toContain("their text stays");
+	const mine = disk.replace("line 1", "half done").replace("line 2", "two");
+	expect(await bufferOf(nvim, path)).toEqual({ text: mine, modified: true });
+	await nvim.pi("review conflict");
+	await nvim.sees(/clash .*half done/);
+	await nvim.command("tabclose | checktime");
+	await inBuffer(nvim, path, "silent write");
+	expect(box.read(path)).toBe(mine);
+
+	// Text that auto-save has put on disk is no more replaced unread.
+	await inBuffer(nvim, path, "call append(3, 'saved at once') | silent write");
+	expect((await turn(nvim, model, call("write", { path, content: mine })))[0]).toContain("that you have not read");
+
+	// A clean buffer follows a change of format, and someone else's change is merged with no W12.
+	await turn(nvim, model, bash("printf 'a\\r\\nb\\r\\nc\\r\\n' > a.txt"));
+	expect(await bufferOf(nvim, path)).toEqual({ text: "a\nb\nc\n", modified: false });
+	await inBuffer(nvim, path, "call setline(1, 'A')");
+	box.write(path, "a\r\nb\r\nother\r\n");
+	await nvim.command("checktime");
+	await expect.poll(() => bufferOf(nvim, path)).toEqual({ text: "A\nb\nother\n", modified: true });
+	expect(await nvim.lua('return vim.fn.execute("messages")')).not.toMatch(/W1\d|E\d+:/);
+});
+
+test("from a terminal, an edit waits out the q: window and ignores another Neovim's swap file", async () => {
+	const { model, box, start, neovim } = await world();
+	const path = box.write("a.txt", "one\n");
+	const other = await neovim();
+	await open(other, path);
+	const swap = await other.lua('return vim.fn.swapname("")');
+	const nvim = await start("terminal");
+	await nvim.keys("<C-\\><C-n>");
+	await open(nvim, path);
+	await nvim.keys("q:iecho 'half");
+	await nvim.sees("echo 'half");
+	model.script(edit(path, "one", "two"), "Done");
+	await nvim.say("go");
+	await expect.poll(() => model.requests.length).toBe(2);
+	expect(box.read(path)).toBe("two\n");
+	expect(await nvim.lua("return { vim.fn.getcmdwintype(), vim.fn.getline('.') }")).toEqual([":", "echo 'half"]);
+	await nvim.keys("<Esc>:q<CR>");
+	await expect.poll(() => bufferOf(nvim, path)).toEqual({ text: "two\n", modified: false });
+
+	model.script(bash("printf 'three\\r\\n' > a.txt"), "Done");
+	await nvim.say("again");
+	await expect.poll(() => bufferOf(nvim, path)).toEqual({ text: "three\n", modified: false });
+	expect(await nvim.lua('return vim.fn.execute("messages")')).not.toMatch(/E\d+:/);
+	expect(readdirSync(join(swap, ".."))).toContain(swap.split("/").at(-1));
+});

@@ -1,0 +1,169 @@
+import { existsSync, lstatSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { bash, bufferOf, commitAll, edit, inBuffer, numbered, open, quickfix, turn } from "../../support/editing.ts";
+import { call } from "../../support/model.ts";
+import { world } from "../../support/world.ts";
+
+const items = async (nvim) => (await quickfix(nvim)).items;
+
+test("hunks are kept, reverted and commented on, around the user's own changes", async () => {
+	const { model, box, start } = await world();
+	const path = box.write("a.txt", numbered(12));
+	const nvim = await start("chat");
+	await turn(nvim, model, edit(path, "line 1\n", "first turn\n"));
+	await turn(
+		nvim,
+		model,
+		edit(path, "line 3", "three"),
+		bash("sed 's/line 6/six/; s/line 9/nine/; s/line 12/twelve/' a.txt > t; mv t a.txt"),
+	);
+	await nvim.sees("Changed 1 file. See :Pi review");
+	await open(nvim, path);
+	await nvim.command("nnoremap <buffer> ]h :echo 'mine'<CR>");
+	await nvim.command("call setline(4, 'typed') | call setline(12, 'twelve, reworded')");
+
+	await nvim.pi("review");
+	const overwritten = "a.txt:12 edited since the agent changed it; left alone";
+	expect(await items(nvim)).toEqual(["a.txt:3 +1 -1  three", "a.txt:6 +1 -1  six", "a.txt:9 +1 -1  nine", overwritten]);
+	await nvim.sees(/^line 3 .*\nthree /m);
+	await nvim.keys("\\k");
+	await nvim.sees("Kept 1 change");
+	await nvim.keys("]h\\r");
+	await nvim.sees("Reverted 1 change");
+	expect(await items(nvim)).toEqual(["a.txt:9 +1 -1  nine", overwritten]);
+	expect((await bufferOf(nvim, path)).text).toContain("three\ntyped\nline 5\nline 6\n");
+	expect(box.read(path)).toContain("three\nline 4\nline 5\nline 6\n");
+
+	await nvim.keys("]h\\d");
+	await nvim.sees(/line 9 .*nine/);
+	await nvim.keys("\\d");
+	await nvim.misses(/line 9 .*nine/);
+	await nvim.keys("\\c");
+	await nvim.sees("Comment on a.txt:9");
+	await nvim.keys("Use digits<CR>");
+	await nvim.sees(/^nine +Use digits/m);
+	const requests = model.requests.length;
+	model.script("Noted");
+	await nvim.keys("\\s");
+	await expect.poll(() => model.requests.length).toBe(requests + 1);
+	const [told, comments] = model.sent("user").slice(-2);
+	expect(told).toMatch(/reverted these.*a\.txt:6.*-line 6.*\+six/s);
+	expect(comments).toMatch(/a\.txt:9.*\+nine.*Use digits/s);
+	await expect.poll(() => nvim.lua('return vim.fn.maparg("]h", "n")')).toContain("mine");
+	await nvim.sees("Noted");
+
+	await nvim.pi("review session");
+	expect(await items(nvim)).toEqual(["a.txt:1 +1 -1  first turn", "a.txt:9 +1 -1  nine", overwritten]);
+	await nvim.pi("review revert all");
+	const left = numbered(12)
+		.replace("line 3", "three")
+		.replace("line 4", "typed")
+		.replace("line 12", "twelve, reworded");
+	expect(await bufferOf(nvim, path)).toEqual({ text: left, modified: true });
+});
+
+test("a command's changes are listed by their real names and reverted, leaving git alone", async () => {
+	const { model, box, start } = await world();
+	const files = { "über.txt": "a\r\n", "old.txt": numbered(3), "mine.txt": "", "run.sh": "", "b.bin": "\0a" };
+	for (const [name, text] of Object.entries(files)) box.write(name, text);
+	box.write(".gitignore", "*.log\n");
+	box.write(".gitattributes", "*.txt text eol=lf\n");
+	commitAll(box);
+	box.write("nested/n.txt", "n\n");
+	box.git("init", "-q", "nested");
+	truncateSync(box.write("huge", ""), 9 * 2 ** 20);
+	const index = box.read(".git/index", "hex");
+	const nvim = await start("chat");
+	await open(nvim, join(box.project, "mine.txt"));
+
+	const command = `echo b >> über.txt; mv old.txt new.txt; echo x > extra.txt; echo x > out.log; chmod +x run.sh
+		echo m > nested/n.txt; echo >> huge; rm b.bin; touch started.log; until [ -e saved.log ]; do sleep 0.02; done`;
+	const running = turn(nvim, model, bash(command), call("write", { path: "exact.log", content: "x\n" }));
+	await expect.poll(() => existsSync(join(box.project, "started.log"))).toBe(true);
+	await inBuffer(nvim, join(box.project, "mine.txt"), "call setline(1, 'mine') | silent write");
+	box.write("saved.log", "");
+	await running;
+	expect(await nvim.textOf("pinion-chat")).toContain("huge cannot be reverted");
+	box.write("pulled.txt", "someone else's\n");
+
+	// With the chat as the only window, the review makes one.
+	await nvim.lua(`for _, win in ipairs(vim.api.nvim_list_wins()) do
+		if not vim.wo[win].winfixbuf then vim.api.nvim_win_close(win, true) end end`);
+	await nvim.pi("review");
+	expect(await nvim.textOf("pinion-chat")).toContain("Done");
+	expect(await items(nvim)).toEqual([
+		"b.bin:1 deleted",
+		"exact.log:1 added",
+		"extra.txt:1 added",
+		"nested/n.txt:1 +1 -1  m",
+		"new.txt:1 renamed from old.txt",
+		"run.sh:1 changed: mode",
+		"über.txt:2 +1 -0  b",
+	]);
+	await nvim.pi("review revert all");
+	expect(box.read(".git/index", "hex")).toBe(index);
+	for (const name of ["über.txt", "old.txt", "b.bin"]) expect(box.read(name)).toBe(files[name]);
+	expect([box.read("nested/n.txt"), box.read("mine.txt")]).toEqual(["n\n", "mine\n"]);
+	expect(lstatSync(join(box.project, "run.sh")).mode & 0o111).toBe(0);
+	const remaining = ["new.txt", "extra.txt", "exact.log", "pulled.txt"].filter((name) =>
+		existsSync(join(box.project, name)),
+	);
+	expect(remaining).toEqual(["pulled.txt"]);
+
+	// What moves HEAD, or only stops ignoring a file, is uncertain.
+	await turn(nvim, model, bash("echo c > run.sh; git commit -qm c run.sh"), bash("echo started.log > .gitignore"));
+	await nvim.pi("review revert all");
+	await nvim.pi("review");
+	expect(await items(nvim)).toEqual([
+		"out.log:1 [uncertain: the file existed before] added",
+		"run.sh:1 [uncertain: HEAD moved] +1 -0  c",
+		"saved.log:1 [uncertain: the file existed before] added",
+	]);
+	expect([box.read("run.sh"), box.read(".gitignore")]).toEqual(["c\n", "*.log\n"]);
+});
+
+test("changed files are listed in a list of our own, in and outside git", async () => {
+	const { model, box, start } = await world();
+	box.write("a.txt", numbered(5));
+	const nvim = await start("chat");
+	await nvim.command("call setqflist([], ' ', {'title': 'mine', 'items': [{'text': 'x'}]})");
+	await turn(nvim, model, edit("a.txt", "line 4", "four"));
+	await nvim.pi("nvim-changed-files");
+	expect(await quickfix(nvim)).toEqual({
+		title: "Pi: changed files, against the session's start",
+		items: ["a.txt:4 modified"],
+	});
+	box.git("init", "-q");
+	await nvim.pi("nvim-changed-files");
+	expect(await quickfix(nvim)).toEqual({
+		title: "Pi: changed files, against an empty repository",
+		items: ["a.txt:1 added"],
+	});
+	await nvim.command("silent colder");
+	expect((await quickfix(nvim)).title).toBe("mine");
+});
+
+test("Pi in a terminal lists and reviews its changes, in a worktree's subfolder", async () => {
+	const { model, box, start } = await world();
+	box.write("sub/a.txt", numbered(3));
+	commitAll(box);
+	const worktree = join(box.base, "fix");
+	box.git("worktree", "add", "-q", "-b", "fix", worktree);
+	const nvim = await start("terminal", { cwd: join(worktree, "sub") });
+	await nvim.command(`cd ${box.project}`);
+	model.script(bash("echo more >> a.txt"), "Done");
+	await nvim.say("go");
+	await nvim.sees("Changed 1 file");
+	await nvim.say("/nvim-changed-files");
+	await expect
+		.poll(() => quickfix(nvim))
+		.toEqual({
+			title: "Pi: changed files, against main",
+			items: [`${worktree}/sub/a.txt:4 modified`],
+		});
+	await nvim.say("/nvim-review");
+	await expect.poll(() => items(nvim)).toEqual([`${worktree}/sub/a.txt:4 +1 -0  more`]);
+	await nvim.keys("\\r");
+	await expect.poll(() => box.read(join(worktree, "sub/a.txt"))).toBe(numbered(3));
+});
