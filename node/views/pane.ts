@@ -16,7 +16,7 @@ export class Pane {
 		this.top = clamp(this.top, 0, this.hidden);
 		if (this.hidden === 0) return lines;
 		const end = this.top + this.shown;
-		const text = `── lines ${this.top + 1}-${end} of ${lines.length} · Ctrl+F/B scroll ──`;
+		const text = `── ${this.top + 1}-${end} of ${lines.length} · Ctrl+F/B scroll ──`;
 		return [...lines.slice(this.top, end), [{ text, style: "muted" }]];
 	}
 

@@ -23,6 +23,7 @@ import { Stage, type Surface } from "./stage.ts";
 import type { ListView, Panel, Style, Views } from "./types.ts";
 
 const OVERLAY = { width: 104, height: 36 };
+const LEAST_WIDTH = 14;
 const PANEL = { width: 72, height: 12 };
 const KEY_NAMES: Record<string, string> = {
 	CR: "enter",
@@ -114,6 +115,7 @@ class Overlay implements Component {
 	}
 
 	render(width: number): string[] {
+		if (width < LEAST_WIDTH) return [];
 		this.#width = width;
 		const frame = this.#frame();
 		if (!frame) return [];
@@ -169,6 +171,7 @@ function widgetIn(ui: ExtensionUIContext, key: string, stage: Stage): Surface {
 		shown = tui;
 		return {
 			render(columns) {
+				if (columns < LEAST_WIDTH) return [];
 				const width = Math.min(columns, PANEL.width);
 				const height = Math.min(PANEL.height, Math.floor(tui.terminal.rows / 3));
 				const frame = stage.frame({ width: width - 4, height, passive: true });

@@ -1,16 +1,20 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished } from "vitest";
 import { PI_CLI, ROOT } from "../support/sandbox.ts";
 
 /** Starts Pi in a place, where `step(keys, text)` types and then waits for the screen. */
 export async function open({ start }, place, options = {}) {
-	const nvim = await start(place, { width: place === "plain" ? 80 : 140, height: place === "plain" ? 26 : 40, ...options });
+	const nvim = await start(place, {
+		width: place === "plain" ? 80 : 140,
+		height: place === "plain" ? 26 : 40,
+		...options,
+	});
 	return Object.assign(nvim, {
 		async step(keys, text) {
 			await nvim.keys(keys);
 			await nvim.sees(text);
-			if (process.env.LOOK) process.getBuiltinModule("fs").appendFileSync(`/tmp/w/look-${place}.txt`, `${nvim.screen.text}\n`);
 		},
 	});
 }
@@ -28,11 +32,16 @@ export function rpc(box, { args = [], env = {}, answer = () => ({ cancelled: tru
 	createInterface({ input: child.stdout }).on("line", (line) => {
 		const event = JSON.parse(line);
 		events.push(event);
-		if (["select", "input"].includes(event.method)) send({ type: "extension_ui_response", id: event.id, ...answer(event) });
+		if (["select", "input"].includes(event.method))
+			send({ type: "extension_ui_response", id: event.id, ...answer(event) });
 	});
 	const of = (type) => events.filter((event) => event.type === type);
 	return {
 		of,
+		async quit() {
+			child.stdin.end();
+			await once(child, "exit");
+		},
 		notices: () => events.filter((event) => event.method === "notify").map((event) => event.message),
 		/** Sends a prompt or slash command, and waits until it has finished. */
 		async say(message) {

@@ -112,7 +112,8 @@ export class Board {
 			rows: () => store.list.visible,
 			id: (task) => task.id,
 			cells: (task) => this.#cells(task),
-			preview: (task) => task.description || task.subject,
+			preview: (task) => [task.subject, { text: task.description || "", style: "muted" }],
+			previewLines: 4,
 			empty: "No tasks",
 			actions: [
 				onRow({ name: "accept", keys: ["<CR>"], label: "open" }, (task) => this.#open(task)),

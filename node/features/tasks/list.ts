@@ -42,7 +42,10 @@ export function isOpen(task: Task): boolean {
 function isTask(value: unknown): value is Task {
 	if (!isObject(value) || typeof value.id !== "string" || typeof value.subject !== "string") return false;
 	const lists = [value.blocks ?? [], value.blockedBy ?? []];
-	return STATUSES.includes(value.status as Status) && lists.every(Array.isArray);
+	const texts = [value.description, value.activeForm, value.owner].map((text) => typeof (text ?? ""));
+	return (
+		STATUSES.includes(value.status as Status) && lists.every(Array.isArray) && texts.every((type) => type === "string")
+	);
 }
 
 function subjectOf(text: string): string {
@@ -60,7 +63,8 @@ export class TaskList {
 		const tasks = data.tasks ?? [];
 		if (!Array.isArray(tasks)) throw new StateError(path, '"tasks" is not a list');
 		for (const [index, task] of tasks.entries()) {
-			if (!isTask(task)) throw new StateError(path, `task ${index + 1} lacks an id, a subject or a known status`);
+			if (!isTask(task))
+				throw new StateError(path, `task ${index + 1} needs an id and a subject as text, and a known status`);
 			if (this.#byId.has(task.id)) throw new StateError(path, `two tasks have the id ${task.id}`);
 			task.blocks ??= [];
 			task.blockedBy ??= [];

@@ -9,7 +9,8 @@ const namespace = { name: "tasks", description: "list, read, bulk-update and del
 
 const text = (description?: string) => Type.Optional(Type.String({ description }));
 const ids = (description?: string) => Type.Optional(Type.Array(Type.String(), { description }));
-const metadata = (description?: string) => Type.Optional(Type.Unsafe<Record<string, unknown>>({ type: "object", additionalProperties: true, description }));
+const metadata = (description?: string) =>
+	Type.Optional(Type.Unsafe<Record<string, unknown>>({ type: "object", additionalProperties: true, description }));
 const activeForm = text('Shown while in progress, e.g. "Running tests"');
 const draft = { subject: Type.String(), description: Type.String(), activeForm };
 const update = {

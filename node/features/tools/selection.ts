@@ -46,16 +46,9 @@ export class Selection {
 	/** Applies the strongest scope's selection. Pi has just `restored` the active tools at a start or a move in the tree. */
 	recompute(ctx: ExtensionContext, { restored = false } = {}): void {
 		this.#inT3 = isT3Session(ctx);
-		if (ctx.mode !== "tui" && !this.#inT3) return;
 		const branch = ctx.sessionManager.getBranch();
-		let names: Names = sessionSelection(branch);
-		try {
-			const defaults = readDefaults(ctx.model);
-			names ??= defaults.model ?? defaults.global;
-		} catch (error) {
-			ctx.ui.notify(`Tool defaults could not be read: ${messageOf(error)}`, "error");
-			names ??= this.#names && [...this.#names];
-		}
+		// Elsewhere none applies, but what one did to this session earlier is still undone.
+		const names = ctx.mode === "tui" || this.#inT3 ? this.#read(ctx, sessionSelection(branch)) : undefined;
 		if (restored) {
 			const { off, on } = lastEntry(branch, HELD_ENTRY);
 			this.#off = new Set([...this.#off, ...(Array.isArray(off) ? off : [])]);
@@ -78,6 +71,16 @@ export class Selection {
 		const held = { off: [...this.#off].sort(), on: [...this.#on].sort() };
 		const before = { off: [], on: [], ...lastEntry(ctx.sessionManager.getBranch(), HELD_ENTRY) };
 		if (!isDeepStrictEqual(held, before)) this.#pi.appendEntry(HELD_ENTRY, held);
+	}
+
+	#read(ctx: ExtensionContext, ofSession: Names): Names {
+		try {
+			const defaults = readDefaults(ctx.model);
+			return ofSession ?? defaults.model ?? defaults.global;
+		} catch (error) {
+			ctx.ui.notify(`Tool defaults could not be read: ${messageOf(error)}`, "error");
+			return ofSession ?? (this.#names && [...this.#names]);
+		}
 	}
 
 	#withoutSelection(): Set<string> {

@@ -89,7 +89,7 @@ export function selectorView({ scope, rows, note, save, ...options }: SelectorOp
 			const parts = [
 				`${chosen().length}/${rows.length} enabled`,
 				rows.some((row) => enabled.has(row.name) !== initial.has(row.name)) && "(unsaved)",
-				column && `· Sorted by ${column}: bulk actions affect all rows`,
+				column && `· Sort: ${column} (bulk actions affect all rows)`,
 				note && `· ${note}`,
 			];
 			return parts.filter(Boolean).join(" ");

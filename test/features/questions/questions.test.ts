@@ -64,7 +64,7 @@ test.each(PLACES)("ask_user and ask_rich_questions in %s", async (place) => {
 	await nvim.sees("Enter choose");
 	await nvim.command("Pi abort");
 	await nvim.misses("Enter choose");
-	await nvim.settled(3);
+	await nvim.settled(4);
 });
 
 test.each(["chat", "plain"])("/rich-questions in %s: demo, set-up, fallbacks and reset", async (place) => {
@@ -88,8 +88,16 @@ test.each(["chat", "plain"])("/rich-questions in %s: demo, set-up, fallbacks and
 	model.script('{"questions": [{"id": 1}]}', `Here:\n\`\`\`json\n${JSON.stringify(found)}\n\`\`\``, "Noted, then?");
 	await nvim.step("<CR>", "Original message:");
 	const attempts = model.requests.slice(1).map((request) => [request.model, request.reasoning_effort]);
-	expect(attempts).toEqual([["two", "low"], ["one", "medium"]]);
-	expect(JSON.parse(box.read(file)).extraction).toEqual({ mode: "dedicated", provider: "scripted", modelId: "two", thinkingLevel: "low" });
+	expect(attempts).toEqual([
+		["two", "low"],
+		["one", "medium"],
+	]);
+	expect(JSON.parse(box.read(file)).extraction).toEqual({
+		mode: "dedicated",
+		provider: "scripted",
+		modelId: "two",
+		thinkingLevel: "low",
+	});
 	expect(statSync(file).mode & 0o777).toBe(0o600);
 	await nvim.step("<Down><CR>", "Noted, then?");
 	expect(model.sent("user").at(-1)).toBe("1. Indent?\nAnswer: Spaces");

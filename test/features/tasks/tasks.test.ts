@@ -52,6 +52,28 @@ test.each(PLACES)("the panel and /tasks in %s", async (place) => {
 	if (place === "terminal") await expect.poll(() => nvim.lua("return vim.fn.mode()")).toBe("t");
 });
 
+test("the panel follows outside changes, reload, a clone and a new session", async () => {
+	const setting = await world();
+	const { model, box } = setting;
+	const nvim = await open(setting, "chat");
+	model.script(plan);
+	await nvim.pi("prompt plan");
+	await nvim.sees("0/2 done");
+	const path = `.pi/tasks/${files(box)[0]}`;
+	box.write(path, box.read(path).replace('"pending"', '"completed"'));
+	await nvim.sees("1/2 done");
+	await nvim.pi("reload");
+	await nvim.sees("1/2 done");
+	await nvim.pi("clone");
+	model.script(call("TaskCreate", task("Cloned")));
+	await nvim.pi("prompt more");
+	await nvim.sees("1/3 done");
+	expect(nvim.screen.text).not.toContain("1/2 done");
+	expect(JSON.parse(box.read(path)).tasks).toHaveLength(2);
+	await nvim.pi("new");
+	await nvim.misses("/3 done");
+});
+
 test("the tools, and a list through resume, fork and a broken file", async () => {
 	const { model, box } = await world();
 	model.script(
@@ -59,7 +81,12 @@ test("the tools, and a list through resume, fork and a broken file", async () =>
 		call("tool_search", { query: "tasks" }),
 		call("TaskCreate", task("Ship", { agentType: "worker", metadata: { a: 1, b: 2 } })),
 		call("TaskUpdate", { taskId: "3", addBlockedBy: ["#2"], owner: "me", metadata: { a: null } }),
-		call("TaskBulkUpdate", { updates: [{ taskId: "1", status: "completed" }, { taskId: "3", addBlocks: ["1"] }] }),
+		call("TaskBulkUpdate", {
+			updates: [
+				{ taskId: "1", status: "completed" },
+				{ taskId: "3", addBlocks: ["1"] },
+			],
+		}),
 		call("TaskBulkCreate", { tasks: [task("Fine"), task("Not", { blockedBy: ["9"] })] }),
 		call("TaskBulkDelete", { taskIds: ["1", "9"] }),
 		call("TaskList"),
@@ -68,13 +95,19 @@ test("the tools, and a list through resume, fork and a broken file", async () =>
 		call("TaskBulkDelete", { taskIds: ["2"] }),
 		call("TaskGet", { taskId: "3" }),
 	);
-	await rpc(box).say("go");
+	const first = rpc(box);
+	await first.say("go");
+	await first.quit();
 	const [cycle, unknown, missing, list, , deleted, , third] = model.sent("tool").slice(4);
 	expect(cycle).toContain("#3 cannot block #1: that would be a cycle");
 	expect([unknown, missing]).toEqual(Array(2).fill("Task #9 was not found. Nothing was changed."));
-	expect(list).toBe("#1 [pending] Read the code\n#2 [pending] Fix it [blocked by #1]\n#3 [pending] Ship (me) [blocked by #2]");
+	expect(list).toBe(
+		"#1 [pending] Read the code\n#2 [pending] Fix it [blocked by #1]\n#3 [pending] Ship (me) [blocked by #2]",
+	);
 	expect(deleted).toContain("Status: deleted\nBlocked by: #1\nBlocks: #3");
-	expect(third).toBe('Task #3: Ship\nStatus: pending\nOwner: me\nMetadata: {"b":2,"agentType":"worker"}\nDescription: About Ship');
+	expect(third).toBe(
+		'Task #3: Ship\nStatus: pending\nOwner: me\nMetadata: {"b":2,"agentType":"worker"}\nDescription: About Ship',
+	);
 
 	const [original] = files(box);
 	model.script(call("TaskCreate", task("Forked")), call("TaskList"));
@@ -116,7 +149,12 @@ test("whatever is linked and removed, dependencies stay two-way and free of cycl
 });
 
 test("a dependency that a file gives one way only counts both ways", () => {
-	const tasks = [1, 2].map((n) => ({ id: String(n), subject: "s", status: "pending", blockedBy: n === 2 ? ["1"] : [] }));
+	const tasks = [1, 2].map((n) => ({
+		id: String(n),
+		subject: "s",
+		status: "pending",
+		blockedBy: n === 2 ? ["1"] : [],
+	}));
 	const list = new TaskList({ tasks }, "");
 	expect(() => list.update({ taskId: "2", addBlocks: ["1"] })).toThrow("cycle");
 });

@@ -8,7 +8,8 @@ const defaultsOf = (box) => `${box.home}/.pi/webui/settings.json`;
 const selecting = (enabledTools, modelProfiles) => ({ resourceDefaults: { tools: { enabledTools }, modelProfiles } });
 const tool = (name, more = "") =>
 	`pi.registerTool({ name: "${name}", label: "x", description: "The ${name} gadget", parameters: { type: "object", properties: {} }, execute: async () => ({ content: [{ type: "text", text: "ran ${name}" }] }), ${more} });`;
-const install = (box, name, body) => box.write(`${box.agentDir}/extensions/${name}`, `export default (pi) => { ${body} }`);
+const install = (box, name, body) =>
+	box.write(`${box.agentDir}/extensions/${name}`, `export default (pi) => { ${body} }`);
 
 async function toolsOfNextRequest(nvim, model) {
 	const reply = `Reply ${model.requests.length}.`;
@@ -65,9 +66,21 @@ test.each(PLACES)("/tools in %s: scopes, search, bulk keys and saving", async (p
 	await nvim.step("<CR>", "Use inherited defaults");
 	await nvim.step("<Down><CR>", "was removed");
 	expect(await toolsOfNextRequest(nvim, model)).toEqual(["TaskGet", "grep", "read"]);
+	if (place === "chat") {
+		await expect.poll(() => nvim.lua("return vim.bo.filetype")).not.toBe("pinion-view");
+		await nvim.pi("reload");
+		expect(await toolsOfNextRequest(nvim, model)).toEqual(["TaskGet", "grep", "read"]);
+	}
 	await nvim.say("/model scripted/two");
 	await nvim.sees(/\btwo\b/);
 	expect(await toolsOfNextRequest(nvim, model)).toEqual(["TaskGet", "read"]);
+
+	await nvim.say("/tools");
+	await nvim.step("", "Tools setup");
+	await nvim.step("<Down><CR>", "Use Pi runtime default");
+	await nvim.step("<Down><CR>", "Global default: the selection was removed");
+	expect(await toolsOfNextRequest(nvim, model)).toEqual(expect.arrayContaining(["bash", "edit", "tool_search"]));
+	expect(declared(model)).not.toContain("TaskGet");
 
 	await nvim.say("/tools");
 	await nvim.step("", "Tools setup");
@@ -76,41 +89,52 @@ test.each(PLACES)("/tools in %s: scopes, search, bulk keys and saving", async (p
 	await nvim.misses(/Use inherited defaults|Tools setup/);
 });
 
-test.each(["chat", "plain"])("in %s an excluded tool stays out, however it is switched on or reached", async (place) => {
-	const setting = await world();
-	const { model, box } = setting;
-	const deferred = 'exposure: "deferred"';
-	install(
-		box,
-		"pushy.js",
-		`${tool("wanted", deferred)} ${tool("secret", deferred)}
+test.each(["chat", "plain"])(
+	"in %s an excluded tool stays out, however it is switched on or reached",
+	async (place) => {
+		const setting = await world();
+		const { model, box } = setting;
+		const deferred = 'exposure: "deferred"';
+		install(
+			box,
+			"pushy.js",
+			`${tool("wanted", deferred)} ${tool("secret", deferred)}
 		const push = () => { ${tool("late", 'promptSnippet: "Comes late"')} pi.setActiveTools([...pi.getActiveTools(), "bash"]); };
 		pi.on("before_agent_start", push); pi.on("tool_result", push);`,
-	);
-	box.write(defaultsOf(box), selecting(["read", "tool_search", "codemode", "wanted"]));
-	const nvim = await open(setting, place);
-	const script = call("codemode", { code: "return await tools.secret({});" });
-	model.script(call("tool_search", { query: "secret gadget", limit: 1 }), call("wanted"), script, "Done");
-	await nvim.say("go");
-	await nvim.sees("Done");
-	expect(declared(model)).toEqual(["codemode", "read", "tool_search", "wanted"]);
-	const system = JSON.stringify(model.requests.map(({ messages }) => messages.filter(({ role }) => /system|developer/.test(role))));
-	expect(system).not.toMatch(/secret|Comes late|- bash:/);
-	const [found, ran, blocked] = model.sent("tool");
-	expect(found).not.toContain("secret");
-	expect(ran).toBe("ran wanted");
-	expect(blocked).toContain('Tool "secret" is disabled by the effective /tools selection.');
-});
+		);
+		box.write(defaultsOf(box), selecting(["read", "tool_search", "codemode", "wanted"]));
+		const nvim = await open(setting, place);
+		const script = call("codemode", { code: "return await tools.secret({});" });
+		model.script(call("tool_search", { query: "secret gadget", limit: 1 }), call("wanted"), script, "Done");
+		await nvim.say("go");
+		await nvim.sees("Done");
+		expect(declared(model)).toEqual(["codemode", "read", "tool_search", "wanted"]);
+		const system = JSON.stringify(
+			model.requests.map(({ messages }) => messages.filter(({ role }) => /system|developer/.test(role))),
+		);
+		expect(system).not.toMatch(/secret|Comes late|- bash:/);
+		const [found, ran, blocked] = model.sent("tool");
+		expect(found).not.toContain("secret");
+		expect(ran).toBe("ran wanted");
+		expect(blocked).toContain('Tool "secret" is disabled by the effective /tools selection.');
+	},
+);
 
 test("a T3 session follows the defaults and keeps T3's tools; other RPC clients are left alone", async () => {
 	const { model, box } = await world();
-	const bridge = box.write(`${box.base}/pi-t3-mcp-extension.ts`, `export default (pi) => { ${tool("mcp__t3-code__preview")} }`);
+	const bridge = box.write(
+		`${box.base}/pi-t3-mcp-extension.ts`,
+		`export default (pi) => { ${tool("mcp__t3-code__preview")} }`,
+	);
 	const t3 = { T3_MCP_URL: model.url, T3_MCP_BEARER_TOKEN: "token", T3_PI_RUNTIME_MODE: "auto" };
 	box.write(defaultsOf(box), selecting([]));
 	const pi = rpc(box, { args: ["-e", bridge], env: t3 });
 	await pi.say("one");
 	expect(declared(model)).toEqual(["mcp__t3-code__preview"]);
-	box.write(defaultsOf(box), selecting([], [{ provider: "scripted", modelId: "one", tools: { enabledTools: [" ls ", 1] } }]));
+	box.write(
+		defaultsOf(box),
+		selecting([], [{ provider: "scripted", modelId: "one", tools: { enabledTools: [" ls ", 1] } }]),
+	);
 	await pi.say("two");
 	expect(declared(model)).toEqual(["ls", "mcp__t3-code__preview"]);
 	box.write(defaultsOf(box), "{ broken");
@@ -119,6 +143,7 @@ test("a T3 session follows the defaults and keeps T3's tools; other RPC clients 
 	expect(pi.notices().at(-1)).toMatch(/^Tool defaults could not be read: .*settings\.json/);
 
 	box.write(defaultsOf(box), selecting([]));
+	await pi.quit();
 	const other = rpc(box, { args: ["--continue"], env: { ...t3, T3_PI_RESOURCE_PROFILES: "t3-v1" } });
 	await other.say("four");
 	expect(declared(model)).toEqual(expect.arrayContaining(["bash", "read", "tool_search"]));
@@ -134,7 +159,8 @@ test("search ranks names, then discovery, then descriptions, and four keywords o
 		{ name: "w_i_k_i_x", discovery: "Auto", description: "" },
 		{ name: "wiki", discovery: "Pi built-in", description: "pages" },
 	];
-	const names = (query) => rank(rows, query, (row) => (row.name === "b" ? "enabled" : "disabled")).map((row) => row.name);
+	const names = (query) =>
+		rank(rows, query, (row) => (row.name === "b" ? "enabled" : "disabled")).map((row) => row.name);
 	expect(names("WIKI").slice(2)).toEqual(["b", "a"]);
 	expect(names("wiki/pages")).toEqual(["wiki"]);
 	expect(names("enabled")).toEqual(["b", "a", "w_i_k_i_x", "wiki"]);
@@ -153,7 +179,10 @@ test("other extensions' tools and commands win, which is said once; the rest loa
 	await pi.say("go");
 	await pi.say("/status");
 	expect(model.sent("tool")).toEqual(["ran ask_user", "ran TaskCreate"]);
-	expect(pi.notices()).toEqual([expect.stringMatching(/leaves TaskCreate, ask_user, \/status to .*rival\.js/), "theirs"]);
+	expect(pi.notices()).toEqual([
+		expect.stringMatching(/leaves TaskCreate, ask_user, \/status to .*rival\.js/),
+		"theirs",
+	]);
 	const [first] = model.requests;
 	expect(first.bytes).toBeLessThan(12_000);
 	expect(declared(model)).not.toContain("TaskList");
