@@ -26,9 +26,9 @@ local defaults = {
     layout = "right",
     -- Its size: a share of the screen up to 1, and above that columns or lines.
     width = 0.45,
-    height = 0.45,
+    height = 0.6,
     -- The lines that the prompt has when empty. It grows with its text.
-    prompt_height = 3,
+    prompt_height = 2,
   },
   -- Overrides only. Default keys stand beside their actions, and `g?` lists both.
   keys = { chat = {}, prompt = {}, view = {}, review = {} },

@@ -29,7 +29,7 @@ local ending
 
 ---@return "stopped"|"starting"|"running"
 function M.status()
-  return not current and "stopped" or current.chan and "running" or "starting"
+  return current and (current.chan and "running" or "starting") or "stopped"
 end
 
 --- Whether a channel is the present host's. An earlier one's last calls can still be in the change queue.

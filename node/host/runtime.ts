@@ -106,7 +106,8 @@ export function runtimeFactory(
 		const { diagnostics: scopeProblems, ...scope } = await modelScope(services, sessionManager);
 		const created = await createAgentSessionFromServices({ services, sessionManager, sessionStartEvent, ...scope });
 		const diagnostics = [...services.diagnostics, ...loadProblems(services), ...scopeProblems];
-		if (created.modelFallbackMessage && created.session.model) {
+		// With no model at all, the message is about Pi's own UI.
+		if (created.modelFallbackMessage && services.modelRuntime.getAvailableSnapshot().length > 0) {
 			diagnostics.push({ type: "warning", message: created.modelFallbackMessage });
 		}
 		return { ...created, services, diagnostics };

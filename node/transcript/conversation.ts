@@ -57,33 +57,25 @@ export class Conversation {
 	}
 
 	handle(event: AgentSessionEvent): void {
-		switch (event.type) {
-			case "message_update":
-				return this.#stream(event.assistantMessageEvent);
-			case "message_end":
-				return this.#message(event.message);
-			case "entry_appended":
-				return this.#entry(event.entry);
-			case "tool_execution_start":
-				return this.#updateCall(event.toolCallId, { stage: "running" });
-			case "tool_execution_update":
-				return this.#updateCall(event.toolCallId, { result: event.partialResult });
-			case "tool_execution_end": {
-				const { result, durationMs, isError } = event;
-				return this.#updateCall(event.toolCallId, { result, durationMs, stage: isError ? "failed" : "done" });
-			}
-			case "agent_settled":
-				return this.#abandonCalls();
-			case "auto_retry_start":
-			case "summarization_retry_scheduled": {
-				const wait = Math.ceil(event.delayMs / 1000);
-				return this.#add(notice(`Trying again in ${wait} s (${event.attempt} of ${event.maxAttempts}).`, "warning"));
-			}
-			case "compaction_end":
-				if (event.result) return this.#add(compaction(event.result));
-				return this.#add(
-					notice(inWords(event.errorMessage ?? "Compaction was stopped."), event.aborted ? "info" : "error"),
-				);
+		if (event.type === "message_update") this.#stream(event.assistantMessageEvent);
+		else if (event.type === "message_end") this.#message(event.message);
+		else if (event.type === "entry_appended") this.#entry(event.entry);
+		else if (event.type === "agent_settled") this.#abandonCalls();
+		else if (event.type === "tool_execution_start") this.#updateCall(event.toolCallId, { stage: "running" });
+		else if (event.type === "tool_execution_update")
+			this.#updateCall(event.toolCallId, { result: event.partialResult });
+		else if (event.type === "tool_execution_end") {
+			const { result, durationMs, isError } = event;
+			this.#updateCall(event.toolCallId, { result, durationMs, stage: isError ? "failed" : "done" });
+		} else if (event.type === "auto_retry_start" || event.type === "summarization_retry_scheduled") {
+			const wait = Math.ceil(event.delayMs / 1000);
+			this.#add(notice(`Trying again in ${wait} s (${event.attempt} of ${event.maxAttempts}).`, "warning"));
+		} else if (event.type === "compaction_end") {
+			const failure = notice(
+				inWords(event.errorMessage ?? "Compaction was stopped."),
+				event.aborted ? "info" : "error",
+			);
+			this.#add(event.result ? compaction(event.result) : failure);
 		}
 	}
 

@@ -84,6 +84,7 @@ export class Transcript {
 	add(block: Block): void {
 		const index = this.#slots.length - 1;
 		this.#slots.splice(index, 0, this.#slot(block, this.#slots[index]?.start));
+		if (this.#first > index) this.#first++;
 		this.#indexes.set(block, index).set(this.#footer, index + 1);
 		this.touch(block);
 	}

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -49,6 +49,11 @@ export function createSandbox(url, settings = {}) {
 		env,
 		write,
 		read: (path, encoding = "utf8") => readFileSync(resolve(project, path), encoding),
+		/** Every file in the sandbox that holds `text`. */
+		filesHolding: (text) =>
+			readdirSync(base, { recursive: true, withFileTypes: true })
+				.map((entry) => entry.isFile() && join(entry.parentPath, entry.name))
+				.filter((path) => path && existsSync(path) && readFileSync(path).includes(text)),
 		git: (...args) => execFileSync("git", args, { cwd: project, env, encoding: "utf8", stdio: "pipe" }),
 		// Processes that are still ending may write here for a moment.
 		remove: () => rm(base, { recursive: true, force: true, maxRetries: 20 }),

@@ -22,6 +22,8 @@ function driver(nvim) {
 		/** Waits until the screen shows, or no longer shows, a string or pattern. */
 		sees: (text) => expect.poll(() => nvim.screen.text).toMatch(text),
 		misses: (text) => expect.poll(() => nvim.screen.text).not.toMatch(text),
+		/** Waits until an overlay has the cursor. */
+		focused: () => expect.poll(() => nvim.lua("return vim.bo.filetype")).toBe("pinion-view"),
 		/** Waits until `PinionSettled` has fired this many times in all. */
 		settled: (count) => expect.poll(async () => (await events("PinionSettled")).length).toBe(count),
 		/** Runs `:Pi {args}` and waits until it has settled. */

@@ -178,10 +178,8 @@ end
 
 --- Gets ready for a chat that the user seems about to want.
 function M.prepare()
-  -- An installation takes a while, and should start only where its progress shows.
-  local node, root = require("pinion.install").current()
-  if host.status() == "stopped" and node and root then
-    open(M.current())
+  if not M.find() then
+    open(for_cwd())
   end
 end
 

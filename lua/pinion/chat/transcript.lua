@@ -20,7 +20,7 @@ local M = {}
 ---@field tail integer
 ---@field width integer
 
----@class (exact) pinion.Frame
+---@class (exact) pinion.ChatFrame
 ---@field chat string
 ---@field reset boolean
 ---@field edits { from: integer, to: integer, lines: string[] }[]
@@ -182,7 +182,7 @@ function M.follow(chat)
 end
 
 ---@param chat pinion.Chat
----@param frame pinion.Frame
+---@param frame pinion.ChatFrame
 function M.apply(chat, frame)
   local bufnr = M.buffer(chat)
   if chat.transcript.stale and not frame.reset then

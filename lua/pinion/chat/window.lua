@@ -187,13 +187,18 @@ function M.hide()
   close(windows.chat or -1)
 end
 
+---@param bufnr integer
+local function discard(bufnr)
+  vim.iter(vim.fn.win_findbuf(bufnr)):each(close)
+  api.nvim_buf_delete(bufnr, { force = true })
+end
+
 --- Removes what a session file made of one of our buffers.
 ---@param bufnr integer
 function M.discard_restored(bufnr)
   vim.schedule(function()
     if api.nvim_buf_is_valid(bufnr) and not buffer.is_alive(bufnr) then
-      vim.iter(vim.fn.win_findbuf(bufnr)):each(close)
-      api.nvim_buf_delete(bufnr, { force = true })
+      discard(bufnr)
     end
   end)
 end
@@ -219,13 +224,13 @@ api.nvim_create_autocmd("WinClosed", {
 
 api.nvim_create_autocmd("VimResized", { group = group, callback = M.fit })
 
--- A session file edits files in whichever window is current, which ours would refuse.
+-- A session file edits files in whichever window is current, which ours would refuse, and may want our buffers' names.
 api.nvim_create_autocmd("SourcePre", {
   group = group,
   callback = function(event)
     local _, lines = pcall(vim.fn.readfile, event.file, "", 1)
-    if next(pair()) and lines[1] == "let SessionLoad = 1" then
-      M.hide()
+    if lines[1] == "let SessionLoad = 1" then
+      vim.iter(api.nvim_list_bufs()):filter(buffer.is_alive):each(discard)
     end
   end,
 })

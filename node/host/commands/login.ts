@@ -2,6 +2,7 @@ import type { AuthEvent, AuthPrompt, AuthType } from "@earendil-works/pi-ai";
 import { ask, choose } from "../../views/dialogs.ts";
 import type { Chat } from "../chat.ts";
 import { refreshModels } from "../runtime.ts";
+import { addEndpoint } from "./endpoint.ts";
 import { pickModel } from "./models.ts";
 
 class Cancelled extends Error {}
@@ -73,7 +74,12 @@ export async function login(chat: Chat, args: string): Promise<void> {
 				detail: modelRuntime.hasConfiguredAuth(id) ? `${detail} (set up)` : detail,
 				value: () => signIn(chat, id, name, type),
 			}));
-	const choices = [...ways("oauth", "account"), ...ways("api_key", "API key")];
+	const endpoint = {
+		label: "Local endpoint",
+		detail: "Ollama, LM Studio, vLLM or the like",
+		value: () => addEndpoint(chat),
+	};
+	const choices = [...ways("oauth", "account"), ...(wanted ? [] : [endpoint]), ...ways("api_key", "API key")];
 	if (choices.length === 0) throw new Error(`${wanted} takes its credentials from the environment.`);
 	const start =
 		choices.length === 1
