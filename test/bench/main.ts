@@ -1,0 +1,61 @@
+// npm run bench -- [--rows 2,4] [--runs 5] [--pi-nvim <path>] [--codecompanion <path> --plenary <path>]
+import { cpus, totalmem } from "node:os";
+import { parseArgs } from "node:util";
+import { openRig } from "./rig.ts";
+import { resuming } from "./rows/resuming.ts";
+import { starting } from "./rows/starting.ts";
+import { streaming } from "./rows/streaming.ts";
+import { subjectsFrom } from "./subjects.ts";
+
+/**
+ * A case has the `rows` that it serves, a `title`, the names of its `subjects` with ours first, and
+ * `measure(rig, subject)`, which gives each figure by its label.
+ */
+const CASES = [...starting, ...streaming, ...resuming];
+
+const text = { type: "string" };
+const { values: options } = parseArgs({
+	options: {
+		rows: text,
+		runs: { ...text, default: "5" },
+		only: text,
+		"pi-nvim": text,
+		codecompanion: text,
+		plenary: text,
+	},
+});
+const subjects = subjectsFrom(options);
+const wanted = (list, name) => !list || list.split(",").includes(String(name));
+
+// The Neovim client silences `console`.
+const print = (line) => process.stdout.write(`${line}\n`);
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const round = (value) => Number(value.toPrecision(3)).toLocaleString("en");
+
+print(`${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);
+print(`Medians of ${options.runs} runs, with the range. Subjects take turns, after one run each that is not counted.`);
+for (const { rows, title, subjects: names, measure } of CASES) {
+	if (!rows.some((row) => wanted(options.rows, row))) continue;
+	const present = names.filter((name) => subjects[name] && wanted(options.only, name));
+	const results = new Map(present.map((name) => [name, []]));
+	for (let run = 0; run <= Number(options.runs); run++) {
+		for (const name of present) {
+			const rig = await openRig();
+			const figures = await measure(rig, subjects[name]).finally(rig.close);
+			if (run > 0) results.get(name).push(figures);
+		}
+	}
+	print(`\nRow ${rows.join(", ")}: ${title}`);
+	const [ours] = results.values();
+	for (const label of Object.keys(ours?.[0] ?? {})) {
+		for (const [name, runs] of results) {
+			const values = runs.map((figures) => figures[label]);
+			const ratio =
+				runs === ours ? "" : `ours is ${(median(ours.map((figures) => figures[label])) / median(values)).toFixed(2)}x`;
+			const range = `(${round(Math.min(...values))} to ${round(Math.max(...values))})`;
+			print(
+				`  ${label.padEnd(20)} ${name.padEnd(20)} ${round(median(values)).padStart(8)} ${range.padEnd(20)} ${ratio}`,
+			);
+		}
+	}
+}

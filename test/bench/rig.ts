@@ -1,0 +1,40 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
+import { startNeovim } from "../support/neovim.ts";
+import { createSandbox } from "../support/sandbox.ts";
+
+/** A scratch home and a scripted model for one measurement. */
+export async function openRig() {
+	const server = fork(`${import.meta.dirname}/model-process.ts`);
+	const [{ url }] = await once(server, "message");
+	const box = createSandbox(url);
+	const started = [];
+	return {
+		box,
+		url,
+		/** Scripts the next reply. `asked` resolves with the time and size of its request. */
+		async script(reply, perSecond) {
+			server.send({ reply, perSecond });
+			await once(server, "message");
+			return { asked: once(server, "message").then(([request]) => request) };
+		},
+		/** Neovim with a subject installed and nothing of it in use yet. */
+		async neovim(subject, args = []) {
+			const init = box.write("../init.lua", subject.init?.(url) ?? "");
+			const env = { ...box.env, PINION_NODE: process.execPath, ...subject.env };
+			const options = { cwd: box.project, env, plugins: subject.plugins, width: 160, height: 45 };
+			const nvim = await startNeovim({ ...options, args: ["-u", init, ...args] });
+			started.push(nvim);
+			await nvim.api.eval("1");
+			return nvim;
+		},
+		async close() {
+			await Promise.all(started.map((nvim) => nvim.stop()));
+			server.disconnect();
+			// Lets the last subject's processes end before the next one starts.
+			await delay(300);
+			await box.remove();
+		},
+	};
+}

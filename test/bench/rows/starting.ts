@@ -1,0 +1,54 @@
+import { spawn } from "node:child_process";
+import { PI_CLI } from "../../support/sandbox.ts";
+import { now, type } from "../measure.ts";
+
+/** Starts Pi's CLI with a prompt, and gives the time to its request and that request's size. */
+async function plainPi({ box, script }, subject) {
+	const { asked } = await script("ok");
+	const start = now();
+	const pi = spawn(process.execPath, [PI_CLI, ...subject.cli, "--mode", "rpc"], { cwd: box.project, env: box.env });
+	pi.stdin.write(`${JSON.stringify({ type: "prompt", message: "hello" })}\n`);
+	const { at, bytes } = await asked;
+	pi.kill();
+	return { "ms to request": at - start, "request bytes": bytes };
+}
+
+const firstRequest = (typingMs) => async (rig, subject) => {
+	if (subject.cli) return plainPi(rig, subject);
+	const nvim = await rig.neovim(subject);
+	const { asked } = await rig.script("ok");
+	if (typingMs) await type(nvim, subject.typed, typingMs);
+	const start = now();
+	await nvim.keys(typingMs ? "<CR>" : `${subject.typed}<CR>`);
+	const { at, bytes } = await asked;
+	return { "ms to request": at - start, ...(typingMs ? {} : { "request bytes": bytes }) };
+};
+
+export const starting = [
+	{
+		rows: [1],
+		title: "time added to Neovim's start",
+		subjects: ["pinion", "pi.nvim", "codecompanion"],
+		async measure(rig, subject) {
+			const nvim = await rig.neovim(subject, ["--startuptime", "../startup.log"]);
+			await nvim.keys(":quitall!<CR>");
+			await nvim.exited;
+			const ours = (line) =>
+				[...subject.plugins, "/init.lua"].some((path) => line.includes("sourcing ") && line.includes(path));
+			const lines = rig.box.read("../startup.log").split("\n").filter(ours);
+			return { ms: lines.reduce((total, line) => total + Number(line.trim().split(/\s+/)[1]), 0) };
+		},
+	},
+	{
+		rows: [2],
+		title: "Enter to the first request, the command typed over 1.5 s",
+		subjects: ["pinion", "codecompanion", "pi.nvim"],
+		measure: firstRequest(1500),
+	},
+	{
+		rows: [3, 8],
+		title: "the same with no typing time",
+		subjects: ["pinion", "plain Pi", "plain Pi with pinion", "pi.nvim"],
+		measure: firstRequest(0),
+	},
+];

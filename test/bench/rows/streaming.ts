@@ -1,0 +1,38 @@
+import { cpuSeconds, visible, watchStalls } from "../measure.ts";
+import { deltas } from "../samples.ts";
+import { warm } from "../subjects.ts";
+
+const MARKER = "LASTTOKEN";
+
+const burst = (count) => async (rig, subject) => {
+	const nvim = await warm(rig, subject);
+	const { asked } = await rig.script({ text: deltas(count, MARKER) });
+	await nvim.keys(`more${subject.send ?? "<CR>"}`);
+	const { at } = await asked;
+	const slowest = watchStalls(nvim);
+	const shown = await visible(nvim, MARKER);
+	return { "ms to last token": shown - at, "ms longest stall": await slowest() };
+};
+
+const paced = (seconds) => async (rig, subject) => {
+	const nvim = await warm(rig, subject);
+	await rig.script({ text: deltas(seconds * 500, MARKER) }, 500);
+	const before = cpuSeconds(nvim.pid);
+	await nvim.keys(`more${subject.send ?? "<CR>"}`);
+	await visible(nvim, MARKER);
+	return { "s of CPU": cpuSeconds(nvim.pid) - before };
+};
+
+const ALL = ["pinion", "Pi's TUI", "pi.nvim", "pi.nvim, unhighlighted", "codecompanion"];
+
+export const streaming = [
+	{ rows: [4], title: "a burst of 100 KB in 20,000 deltas", subjects: ALL, measure: burst(20_000) },
+	{ rows: [4], title: "ten times that", subjects: ["pinion"], measure: burst(200_000) },
+	{
+		rows: [5],
+		title: "500 deltas a second for 10 s",
+		subjects: ["pinion", "Pi's TUI", "pi.nvim, unhighlighted"],
+		measure: paced(10),
+	},
+	{ rows: ["5b"], title: "the same for 40 s", subjects: ["pinion"], measure: paced(40) },
+];
