@@ -9,7 +9,7 @@ const model = await startModel();
 function paced(pieces, perSecond) {
 	const start = now();
 	// biome-ignore lint/suspicious/noThenProperty: the wait must be worked out only when its turn comes
-	const until = (index) => ({ then: (go) => delay(start + (index * 1000) / perSecond - now()).then(go) });
+	const until = (index) => ({ then: (go) => delay(Math.max(0, start + (index * 1000) / perSecond - now())).then(go) });
 	return pieces.flatMap((piece, index) => [piece, until(index + 1)]);
 }
 
