@@ -149,7 +149,7 @@ export class ListPresenter<T, R> implements Presenter {
 	#previewLines(room: Room): Line[] {
 		if (!this.#view.preview || room.passive) return [];
 		const row = this.#shown[this.#index];
-		const height = clamp(this.#view.previewLines ?? 3, 2, Math.floor(room.height / 2));
+		const height = clamp(this.#view.previewLines ?? 3, 2, Math.floor(room.height / 3));
 		const lines = this.#preview.cut(wrap(row === undefined ? [] : this.#view.preview(row), room.width), height);
 		return [[{ text: "─".repeat(room.width), style: "muted" }], ...lines, ...blank(height - lines.length)];
 	}

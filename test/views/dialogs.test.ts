@@ -114,3 +114,34 @@ test("a plain choice goes to the user's picker, and keys can be rebound", async 
 	await nvim.lua("vim.ui.select = function(items, _, done) done(items[2], 2) end");
 	expect(await choose(views, { title: "Theirs", choices: choices("a", "b") })).toBe("b");
 });
+
+test("a question spares a half-typed prompt and another terminal, and waits out text lock", async () => {
+	const { nvim, views, at, where } = await rig();
+	await nvim.command("terminal cat");
+	await nvim.keys("i");
+	await at(":t");
+	const answer = ask(views, { title: "Name" });
+	await nvim.sees("Waiting:");
+	expect(await where()).toBe(":t");
+	await nvim.keys("<C-\\><C-n>:enew | set filetype=pinion-prompt<CR>ihalf");
+	await nvim.sees(/^half/);
+	const isFree = () => nvim.lua('vim.wait(700); return require("pinion.views.focus").is_free(0)');
+	expect([await isFree(), await where()]).toEqual([false, "pinion-prompt:i"]);
+	await nvim.keys("<C-u>");
+	await at("pinion-view:i");
+	await nvim.keys("x<CR>");
+	expect(await answer).toBe("x");
+	await at("pinion-prompt:i");
+
+	await nvim.lua(`vim.keymap.set("i", "<F2>", function()
+		vim.g.locked = true
+		vim.wait(20000, function() return vim.g.release end)
+	end, { expr = true })`);
+	await nvim.keys("<F2>");
+	await expect.poll(() => nvim.lua("return vim.g.locked")).toBe(true);
+	const later = ask(views, { title: "Later" });
+	await nvim.lua("vim.wait(50); vim.g.release = true");
+	await at("pinion-view:i");
+	await nvim.keys("y<CR>");
+	expect([await later, await nvim.lua("return vim.v.errmsg")]).toEqual(["y", ""]);
+});

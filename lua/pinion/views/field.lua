@@ -82,7 +82,7 @@ end
 
 --- Lays the field over its lines of the view's window.
 ---@param config vim.api.keyset.win_config That window's
----@return pinion.Place
+---@return pinion.Focus
 function Field:show(config)
   local kind, opening = self.input.kind, self.win == nil
   self.win = paint.float(self.win, self.buf, {

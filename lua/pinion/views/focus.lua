@@ -5,7 +5,7 @@ local M = {}
 M.IDLE_MS = 600
 local COMMAND_KEYS = { vim.keycode("<Cmd>"), "\128\253g" } -- The second stands for a mapping's Lua function.
 
----@class (exact) pinion.Place
+---@class (exact) pinion.Focus
 ---@field win integer
 ---@field typing? boolean Insert mode, or Terminal mode in a terminal
 ---@field cursor? integer[]
@@ -15,7 +15,7 @@ local namespace = vim.api.nvim_create_namespace("pinion.views.focus")
 local pids = {}
 --- When the last key came, and whether it gave an order (which an overlay may be the answer to) or was plain typing.
 local last = { at = 0, order = false }
----@type pinion.Place? Where the cursor is bound, while the keys that change the mode are still to run
+---@type pinion.Focus? Where the cursor is bound, while the keys that change the mode are still to run
 local bound
 
 ---@return boolean
@@ -76,7 +76,7 @@ function M.is_free(chan)
   return mode == "n" or mode == "nt"
 end
 
----@return pinion.Place
+---@return pinion.Focus
 function M.here()
   local mode = vim.api.nvim_get_mode().mode
   return bound
@@ -87,7 +87,7 @@ function M.here()
     }
 end
 
----@param place pinion.Place
+---@param place pinion.Focus
 local function put_cursor(place)
   if place.cursor and vim.bo.buftype ~= "terminal" then
     -- The text may have become shorter.
@@ -108,7 +108,7 @@ function M.arrive()
 end
 
 --- Moves to a window and mode. Keys that are typed ahead run only after that.
----@param place pinion.Place
+---@param place pinion.Focus
 function M.go(place)
   local mode = vim.api.nvim_get_mode().mode
   vim.api.nvim_set_current_win(place.win)

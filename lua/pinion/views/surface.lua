@@ -56,7 +56,7 @@ local function remove(surface)
 end
 
 ---@param surface pinion.Surface
----@param frame pinion.Frame
+---@param frame pinion.ViewFrame
 local function bind(surface, frame)
   local field, actions = surface.field, {}
   for _, binding in ipairs(frame.bindings) do
@@ -149,7 +149,7 @@ function M.open(params, chan)
   return room_of(surface)
 end
 
----@param params { surface: integer, frame: pinion.Frame, from: integer }
+---@param params { surface: integer, frame: pinion.ViewFrame, from: integer }
 ---@param chan integer
 function M.draw(params, chan)
   local surface, frame = find(params, chan), params.frame

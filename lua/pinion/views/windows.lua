@@ -8,7 +8,7 @@ local M = {}
 
 local POLL_MS = 50
 
----@class (exact) pinion.Frame The twin of Frame in node/views/frame.ts
+---@class (exact) pinion.ViewFrame The twin of Frame in node/views/frame.ts
 ---@field screen integer
 ---@field title string
 ---@field lines pinion.Line[]
@@ -24,9 +24,9 @@ local POLL_MS = 50
 ---@field panel boolean
 ---@field buf integer
 ---@field win? integer
----@field frame? pinion.Frame
+---@field frame? pinion.ViewFrame
 ---@field field? pinion.Field
----@field origin? pinion.Place Where the cursor came from. Set for as long as the surface has it
+---@field origin? pinion.Focus Where the cursor came from. Set for as long as the surface has it
 ---@field dismissed? boolean Whether the user has closed its window
 ---@field wanting? integer Since when it has waited to take the cursor
 
@@ -72,7 +72,7 @@ function M.give_back(surface)
 end
 
 ---@param surface pinion.Surface
----@param frame pinion.Frame
+---@param frame pinion.ViewFrame
 ---@param panel_row integer
 ---@return vim.api.keyset.win_config
 local function outline(surface, frame, panel_row)
@@ -97,7 +97,7 @@ end
 
 --- Puts a surface's windows where they belong, and the cursor in them if it has it.
 ---@param surface pinion.Surface
----@param frame pinion.Frame
+---@param frame pinion.ViewFrame
 ---@param panel_row integer
 local function place(surface, frame, panel_row)
   if surface.win and vim.api.nvim_win_get_tabpage(surface.win) ~= vim.api.nvim_get_current_tabpage() then
