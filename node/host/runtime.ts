@@ -18,6 +18,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { resolvePath } from "../core/paths.ts";
 import { features } from "../extension.ts";
+import { mergeDeltasOf } from "./merge-deltas.ts";
 import { configureHttp, llamaExtension } from "./pi.ts";
 import { decideTrust, knownTrust } from "./trust.ts";
 
@@ -103,6 +104,7 @@ export function runtimeFactory(
 						}
 					: undefined,
 		});
+		mergeDeltasOf(services.modelRuntime);
 		const { diagnostics: scopeProblems, ...scope } = await modelScope(services, sessionManager);
 		const created = await createAgentSessionFromServices({ services, sessionManager, sessionStartEvent, ...scope });
 		const diagnostics = [...services.diagnostics, ...loadProblems(services), ...scopeProblems];

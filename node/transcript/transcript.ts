@@ -119,7 +119,9 @@ export class Transcript {
 		for (const index of indexes.sort((a, b) => a - b)) if (index >= this.#first) this.#update(index, changes);
 		this.#changed.clear();
 		const added = this.#prepend(this.#reset ? FIRST_ROWS : ROWS_PER_FRAME, changes);
-		if (!this.#reset) for (const [from, to] of views) this.#paint(from + added, to + added, changes);
+		// A view that follows a stream is already out of date. It is painted at the next pause.
+		const moving = this.#reset || (tail > 0 && changes.edits.length > 0);
+		if (!moving) for (const [from, to] of views) this.#paint(from + added, to + added, changes);
 		this.#paintTail(tail, changes);
 		this.#reset = false;
 		return changes;
