@@ -1,6 +1,6 @@
 // Works out, as data, how a buffer must change.
 import type { BufferState, BufferUpdate } from "../editor/protocol/buffers.ts";
-import { bare, diffLines, splitLines } from "./lines.ts";
+import { bareLines, diffLines } from "./lines.ts";
 import { merge } from "./merge.ts";
 import { decode, encode, formatOf, type TextFile } from "./text.ts";
 
@@ -30,7 +30,7 @@ export function parseBuffer(state: BufferState): OpenBuffer {
 /** The update that makes a buffer show `text`. */
 export function updateTo(buffer: OpenBuffer, text: string): BufferUpdate {
 	// Latin-1 maps bytes to characters one to one.
-	const linesOf = (bytes: Buffer) => splitLines(bytes.toString("latin1")).map(bare);
+	const linesOf = (bytes: Buffer) => bareLines(bytes.toString("latin1"));
 	const wanted = text === "" ? [] : linesOf(encode(decode(buffer.memory), terminated(text)));
 	const hunks = diffLines(linesOf(buffer.memory), wanted).map((hunk) => ({
 		...hunk,
@@ -56,7 +56,7 @@ function mergeIn(buffer: OpenBuffer, disk: TextFile): BufferUpdate {
 	const { text, conflicts } = merge(base, buffer.text, disk.text);
 	if (conflicts.length === 0) return updateTo(buffer, text);
 	const spots = conflicts.map(({ start, ours, theirs }) => ({ start, count: ours.length, lines: theirs }));
-	return { ...updateTo(buffer, text), conflict: { spots, lines: splitLines(disk.text).map(bare) } };
+	return { ...updateTo(buffer, text), conflict: { spots, lines: bareLines(disk.text) } };
 }
 
 /** The update for a buffer whose file has changed. A buffer whose file is gone keeps its text. */

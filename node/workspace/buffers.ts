@@ -2,7 +2,7 @@
 import { EventEmitter } from "node:events";
 import { type Editor, EditorUnavailable } from "../editor/editor.ts";
 import type { BufferUpdate } from "../editor/protocol/buffers.ts";
-import { catchUp, type OpenBuffer, parseBuffer } from "./buffer-updates.ts";
+import { catchUp, type OpenBuffer, parseBuffer, updateTo } from "./buffer-updates.ts";
 
 /** How long to wait for a busy Neovim before going on with the disk, which is safe only with no unsaved text. */
 const BRIEF = { timeout: 1500 };
@@ -60,9 +60,10 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 
 	/**
 	 * Brings every buffer up to date with its file, now or as soon as Neovim allows it.
-	 * Gives the files in which unsaved text stayed in place of a change.
+	 * Gives the files in which unsaved text stayed in place of a change. The buffer of a file that is gone keeps its
+	 * text, which may be the last copy, unless it is unmodified and the write path has `removed` the file.
 	 */
-	async follow(): Promise<string[]> {
+	async follow(removed: string[] = []): Promise<string[]> {
 		const conflicts: string[] = [];
 		try {
 			for (let attempt = 0; attempt < FOLLOW_ATTEMPTS; attempt++) {
@@ -70,7 +71,9 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 				if (behind.length === 0) return conflicts;
 				// One at a time, so that typing in one buffer holds up no other.
 				for (const state of behind) {
-					const update = catchUp(parseBuffer(state));
+					const buffer = parseBuffer(state);
+					const isSpent = removed.includes(buffer.path) && !buffer.modified && !buffer.disk;
+					const update = isSpent ? updateTo(buffer, "") : catchUp(buffer);
 					const applied = await this.#editor.change("editor.buffers.apply", { updates: [update] }, BRIEF);
 					if (applied && update.conflict) conflicts.push(state.path);
 				}

@@ -16,6 +16,13 @@ export function splitLines(text: string): string[] {
 	return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
+/** Lines without their "\n". */
+export function bareLines(text: string): string[] {
+	const lines = text.split("\n");
+	if (lines.at(-1) === "") lines.pop();
+	return lines;
+}
+
 /** A line without its "\n". */
 export function bare(line: string): string {
 	return line.endsWith("\n") ? line.slice(0, -1) : line;
@@ -78,10 +85,14 @@ export function applyHunks(lines: string[], hunks: Hunk[], start = 0, end = line
 		pieces.push(lines.slice(at, hunk.start), hunk.lines);
 		at = hunk.end;
 	}
-	return [...pieces, lines.slice(at, end)].flat();
+	pieces.push(lines.slice(at, end));
+	const result: string[] = [];
+	// `flat` is ten times slower, which shows in a long file.
+	for (const piece of pieces) for (const line of piece) result.push(line);
+	return result;
 }
 
 /** The lines that `after` has gained over `before`. */
 export function addedLines(before: string, after: string): string[] {
-	return diffLines(splitLines(before).map(bare), splitLines(after).map(bare)).flatMap((hunk) => hunk.lines);
+	return diffLines(bareLines(before), bareLines(after)).flatMap((hunk) => hunk.lines);
 }

@@ -1,5 +1,5 @@
 // Three-way merge by lines. Unlike diff3 it accepts changes to neighbouring lines, which is how people and agents meet.
-import { applyHunks, bare, diffLines, type Hunk, splitLines } from "./lines.ts";
+import { applyHunks, bareLines, diffLines, type Hunk } from "./lines.ts";
 
 export interface Conflict {
 	/** Where our lines stand in the merged text, from 0. */
@@ -20,7 +20,7 @@ type Sided = Hunk & { isOurs: boolean };
 
 /** One side's changes. Lines rewritten one for one are separate changes, so a clash takes only the line it is on. */
 function changesOf(base: string[], text: string, isOurs: boolean): Sided[] {
-	return diffLines(base, splitLines(text).map(bare)).flatMap(({ start, end, lines }) =>
+	return diffLines(base, bareLines(text)).flatMap(({ start, end, lines }) =>
 		end - start === lines.length
 			? lines.map((line, n) => ({ start: start + n, end: start + n + 1, lines: [line], isOurs }))
 			: [{ start, end, lines, isOurs }],
@@ -52,7 +52,7 @@ function cluster(changes: Sided[]): { start: number; end: number; members: Sided
 }
 
 export function merge(base: string, ours: string, theirs: string): Merged {
-	const lines = splitLines(base).map(bare);
+	const lines = bareLines(base);
 	const hunks: Hunk[] = [];
 	const conflicts: Conflict[] = [];
 	let [shift, ourShift] = [0, 0];

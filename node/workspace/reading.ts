@@ -1,5 +1,5 @@
 // What one model has read, so that it never replaces text of the user's that it has not seen.
-import { addedLines, bare, splitLines } from "./lines.ts";
+import { addedLines, bareLines } from "./lines.ts";
 import type { OpenFile } from "./plan.ts";
 
 interface Known {
@@ -19,7 +19,7 @@ export class Reading {
 	/** The model was shown `shown`, which is all or part of the file's text. */
 	saw(file: OpenFile, shown: string): void {
 		const known = this.#known(file);
-		const lines = new Set(splitLines(shown).map(bare));
+		const lines = new Set(bareLines(shown));
 		const unread = this.#unread(file);
 		for (const line of unread) if (lines.has(line)) known.shown.add(line);
 		const unseen = unread.filter((line) => !lines.has(line));

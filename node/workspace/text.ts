@@ -5,8 +5,8 @@ import { applyHunks, diffLines, splitLines } from "./lines.ts";
 export interface TextFile {
 	/** With "\n" for every line ending, and no byte order mark. */
 	text: string;
-	/** The lines as the file has them, each with its own ending. */
-	lines: string[];
+	/** With the line endings that the file has. */
+	raw: string;
 	encoding: string;
 	hasBom: boolean;
 }
@@ -36,34 +36,28 @@ export function decode(bytes: Buffer, known?: string): TextFile {
 	const hasBom = whole.startsWith(BOM);
 	const raw = hasBom ? whole.slice(1) : whole;
 	// A lone CR ends a line only in a file that has no other ending.
-	const hasNewline = raw.includes("\n");
-	return {
-		text: raw.replaceAll(hasNewline ? "\r\n" : "\r", "\n"),
-		lines: hasNewline ? splitLines(raw) : (raw.match(/[^\r]*\r|[^\r]+/g) ?? []),
-		encoding,
-		hasBom,
-	};
+	return { text: raw.replaceAll(raw.includes("\n") ? "\r\n" : "\r", "\n"), raw, encoding, hasBom };
 }
 
-/** The file's own lines, changed to hold `text`. A new line ends as the one that it replaces or follows. */
-export function relined(file: TextFile, text: string): string[] {
+/** `text` with the file's line endings. A new line ends as the one that it replaces or follows. */
+function withEndings(file: TextFile, text: string): string {
+	if (file.raw === file.text) return text;
+	const own = file.raw.includes("\n") ? splitLines(file.raw) : file.raw.split(/(?<=\r)/);
+	const endingAt = (index: number) => own[index]?.slice(-2).match(ENDING)?.[0];
 	const hunks = diffLines(splitLines(file.text), splitLines(text)).map(({ start, end, lines }) => {
-		const endingAt = (index: number) => file.lines[index]?.match(ENDING)?.[0];
 		const endingOf = (n: number) => endingAt(Math.max(0, Math.min(start + n, end - 1))) ?? endingAt(0) ?? "\n";
 		return { start, end, lines: lines.map((line, n) => line.replace(/\n$/, endingOf(n))) };
 	});
-	return applyHunks(file.lines, hunks);
+	return applyHunks(own, hunks).join("");
 }
-
-export class Unencodable extends Error {}
 
 /** The bytes of `file` once it holds `text`. */
 export function encode(file: TextFile, text: string): Buffer {
-	const raw = (file.hasBom ? BOM : "") + relined(file, text).join("");
+	const raw = (file.hasBom ? BOM : "") + withEndings(file, text);
 	const bytes = toBytes(raw, file.encoding);
 	if (toRaw(bytes, file.encoding) === raw) return bytes;
 	const stray = [...new Set(raw)].find((char) => toRaw(toBytes(char, file.encoding), file.encoding) !== char);
-	throw new Unencodable(`The file is encoded as ${file.encoding}, which has no "${stray}". Nothing was changed.`);
+	throw new Error(`The file is encoded as ${file.encoding}, which has no "${stray}". Nothing was changed.`);
 }
 
 /** Like `encode`, for text that is only recorded or compared: what does not fit becomes marked UTF-8. */
@@ -76,9 +70,9 @@ export function encodeLoosely(file: TextFile, text: string): Buffer {
 }
 
 /** Names a file's encoding, mark and kinds of line ending, so that two files can be compared by them. */
-export function formatOf({ encoding, hasBom, lines }: TextFile): string {
-	const endings = new Set(lines.flatMap((line) => line.slice(-2).match(ENDING) ?? []));
-	return JSON.stringify([encoding, hasBom, endings.size > 0 ? [...endings].sort() : ["\n"]]);
+export function formatOf({ encoding, hasBom, raw, text }: TextFile): string {
+	const endings = raw === text ? "lf" : !raw.includes("\n") ? "cr" : /(?<!\r)\n/.test(raw) ? "mixed" : "crlf";
+	return `${encoding} ${hasBom} ${endings}`;
 }
 
 /** What a whole new `content` means for a file that holds `old`, which keeps its mark and its final newline or none. */

@@ -80,7 +80,8 @@ export class Workspace {
 			throw error;
 		}
 		await written?.();
-		if (plans.some(({ file, update }) => file.buffer && !update)) await buffers?.follow();
+		const behind = plans.filter(({ file, update }) => file.buffer && !update);
+		if (behind.length > 0) await buffers?.follow(behind.flatMap(({ file, disk }) => (disk ? [] : file.path)));
 		return plans;
 	}
 

@@ -1,7 +1,7 @@
 -- Quickfix lists of our own, which never replace one of the user's.
 local M = {}
 
----@class pinion.Place
+---@class pinion.QuickfixPlace
 ---@field path string
 ---@field lnum integer
 ---@field text string
@@ -24,7 +24,7 @@ end
 
 --- Changes a list's items where it stands, if it still does.
 ---@param name string
----@param places pinion.Place[]
+---@param places pinion.QuickfixPlace[]
 function M.update(name, places)
   local id = id_of(name)
   if not id then
@@ -47,7 +47,7 @@ function M.clear(name)
 end
 
 --- Makes a list the current one and opens its window, without going there.
----@param params { name: string, title: string, places: pinion.Place[] }
+---@param params { name: string, title: string, places: pinion.QuickfixPlace[] }
 function M.show(params)
   if #params.places == 0 then
     M.clear(params.name)

@@ -96,7 +96,12 @@ export class Baseline {
 	/** Makes the baseline hold the files in `add` as they are now, and none of those in `drop`. */
 	async advance(add: string[], drop: string[]): Promise<void> {
 		await this.#setEntries(drop.map((name) => `0 ${NO_OBJECT}\t${name}`));
-		await this.#git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: terminated(add) });
+		// Or glibc gives zlib's buffers back to the kernel after each file, which doubles the time.
+		const env = { MALLOC_TRIM_THRESHOLD_: String(64 * 2 ** 20) };
+		await this.#git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
+			input: terminated(add),
+			env,
+		});
 		await this.#commit();
 		// Only this scan may write the index, to fill the cache of folders that speeds up the others.
 		await this.#status({ GIT_OPTIONAL_LOCKS: "1" });

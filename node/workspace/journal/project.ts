@@ -76,7 +76,7 @@ export class Project {
 		const taking = this.#first();
 		const { promise: gaveUp, reject } = Promise.withResolvers<never>();
 		const giveUp = () => reject(new Error("the first snapshot of the folder is not finished"));
-		const timer = setTimeout(giveUp, (this.#busySince ?? Date.now()) + PATIENCE_MS - Date.now());
+		const timer = setTimeout(giveUp, Math.max(0, (this.#busySince ?? Date.now()) + PATIENCE_MS - Date.now()));
 		signal?.addEventListener("abort", giveUp);
 		try {
 			return await Promise.race([taking, gaveUp]);

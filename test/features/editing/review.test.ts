@@ -101,7 +101,9 @@ test("a command's changes are listed by their real names and reverted, leaving g
 		"run.sh:1 changed: mode",
 		"über.txt:2 +1 -0  b",
 	]);
+	await open(nvim, join(box.project, "extra.txt"));
 	await nvim.pi("review revert all");
+	expect(await bufferOf(nvim, "extra.txt")).toEqual({ text: "\n", modified: false });
 	expect(box.read(".git/index", "hex")).toBe(index);
 	for (const name of ["über.txt", "old.txt", "b.bin"]) expect(box.read(name)).toBe(files[name]);
 	expect([box.read("nested/n.txt"), box.read("mine.txt")]).toEqual(["n\n", "mine\n"]);
@@ -166,4 +168,20 @@ test("Pi in a terminal lists and reviews its changes, in a worktree's subfolder"
 	await expect.poll(() => items(nvim)).toEqual([`${worktree}/sub/a.txt:4 +1 -0  more`]);
 	await nvim.keys("\\r");
 	await expect.poll(() => box.read(join(worktree, "sub/a.txt"))).toBe(numbered(3));
+});
+
+test("a session's changes outlast a reload and a restart, pass to its clone, and are not a new session's", async () => {
+	const { model, box, start } = await world();
+	box.write("a.txt", numbered(3));
+	const nvim = await start("chat");
+	await turn(nvim, model, edit("a.txt", "line 2", "two"));
+	for (const command of ["reload", "restart", "clone"]) {
+		await nvim.pi(command);
+		await nvim.pi("review");
+		expect(await items(nvim), command).toEqual(["a.txt:2 +1 -1  two"]);
+	}
+	await nvim.pi("new");
+	expect(await items(nvim)).toEqual([]);
+	await nvim.pi("review session");
+	await nvim.sees("Nothing to review in this session");
 });

@@ -10,7 +10,7 @@ local windows = require("pinion.editor.windows")
 local M = {}
 
 --- A `ReviewItem` of node/editor/protocol/review.ts.
----@class (exact) pinion.ReviewItem: pinion.Place
+---@class (exact) pinion.ReviewItem: pinion.QuickfixPlace
 ---@field start integer
 ---@field count integer
 ---@field removed string[]

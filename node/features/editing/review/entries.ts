@@ -36,7 +36,10 @@ export function entriesOf(change: PendingFile, cwd: string): Entry[] {
 		note: doubt,
 		whole,
 	});
-	if (kind === "added" || kind === "deleted") return [{ change, item: item(kind, true, hunks[0]) }];
+	// The buffer of a deleted file may still show its lines.
+	const drawn = kind === "deleted" && change.file.buffer?.text ? undefined : hunks[0];
+	if (kind === "added" || kind === "deleted")
+		return [{ change, item: { ...item(kind, true, drawn), note: doubt ?? kind } }];
 	const facts = [
 		kind === "renamed" && `renamed from ${displayPath(change.origin, cwd)}`,
 		detail && `changed: ${detail}`,

@@ -8,7 +8,7 @@ import type { Editor } from "../../../editor/editor.ts";
 import type { ReviewItem, ReviewTarget } from "../../../editor/protocol/review.ts";
 import { ask } from "../../../views/dialogs.ts";
 import { type Trail, textOf, trailsOf } from "../../../workspace/journal/trail.ts";
-import { bare, splitLines } from "../../../workspace/lines.ts";
+import { bareLines } from "../../../workspace/lines.ts";
 import { keep, pending, revert } from "../../../workspace/pending.ts";
 import type { Kit } from "../../kit.ts";
 import type { EditingSession } from "../session.ts";
@@ -55,10 +55,14 @@ export class Review {
 	/** Takes in new records, if the review is shown. */
 	async refresh(): Promise<void> {
 		if (this.#listeners.length === 0 || !this.#kit.editor()) return;
-		await this.#steps.add(async () => {
+		// A step under way may be waiting for the user's comment, which must not hold up the end of the turn.
+		const isBusy = this.#steps.pending > 0;
+		const redrawn = this.#steps.add(async () => {
 			await this.#load();
 			this.#draw();
 		});
+		if (isBusy) redrawn.catch(() => {});
+		else await redrawn;
 	}
 
 	close(): void {
@@ -242,7 +246,7 @@ export class Review {
 			path: change.path,
 			lnum: target?.lnum ?? 1,
 			title: "before",
-			lines: splitLines(before.text).map(bare),
+			lines: bareLines(before.text),
 		};
 		await this.#editor.change("editor.compare.open", view, PATIENT);
 	}
