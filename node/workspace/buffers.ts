@@ -7,6 +7,8 @@ import { catchUp, type OpenBuffer, parseBuffer, updateTo } from "./buffer-update
 /** How long to wait for a busy Neovim before going on with the disk, which is safe only with no unsaved text. */
 const BRIEF = { timeout: 1500 };
 const FOLLOW_ATTEMPTS = 5;
+/** The pause before following again, so that a file that never stops changing does not keep us busy. */
+const REMIND_MS = 500;
 
 const all = new WeakMap<Editor, Buffers>();
 
@@ -80,8 +82,8 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 			}
 		} catch (error) {
 			if (!(error instanceof EditorUnavailable)) throw error;
-			this.#editor.post("editor.files.remind", {});
 		}
+		setTimeout(() => this.#editor.post("editor.files.remind", {}), REMIND_MS).unref();
 		return conflicts;
 	}
 

@@ -1,8 +1,13 @@
 -- Changes file buffers and their files together. node/workspace/ works out what to change.
 local files = require("pinion.editor.files")
+local queue = require("pinion.editor.queue")
 local windows = require("pinion.editor.windows")
 
 local M = {}
+
+--- How long an update waits for an autocommand to end. Less than REPLY_GRACE_MS in node/editor/editor.ts.
+local PATIENCE_MS = 600
+local RETRY_MS = 20
 
 --- A `BufferUpdate` of node/editor/protocol/buffers.ts.
 ---@class (exact) pinion.BufferUpdate
@@ -95,9 +100,12 @@ function M.acknowledge(bufnr, bytes, modified)
   })
   local eventignore = vim.o.eventignore
   vim.o.eventignore = ""
+  -- Should the autocommand be kept from running, this type of buffer is still not written.
+  bo.buftype = "acwrite"
   vim.api.nvim_buf_call(bufnr, function()
     vim.cmd("silent! lockmarks write!")
   end)
+  bo.buftype = ""
   vim.o.eventignore = eventignore
   vim.api.nvim_del_autocmd(autocmd)
   bo.modified, bo.readonly = modified, readonly
@@ -150,10 +158,10 @@ local function announce(update)
   end
 end
 
----@param params { updates: pinion.BufferUpdate[] }
+---@param updates pinion.BufferUpdate[]
 ---@return boolean applied
-function M.apply(params)
-  for _, update in ipairs(params.updates) do
+local function apply(updates)
+  for _, update in ipairs(updates) do
     local bufnr = update.bufnr
     local is_current = vim.api.nvim_buf_is_loaded(bufnr) and vim.api.nvim_buf_get_changedtick(bufnr) == update.tick
     if not is_current or files.read(files.path(bufnr)) ~= update.disk then
@@ -162,14 +170,37 @@ function M.apply(params)
   end
   write_all(vim.tbl_filter(function(update)
     return update.write ~= nil
-  end, params.updates))
-  for _, update in ipairs(params.updates) do
+  end, updates))
+  for _, update in ipairs(updates) do
     vim.api.nvim_buf_call(update.bufnr, function()
       update_buffer(update)
     end)
   end
-  vim.iter(params.updates):each(announce)
+  vim.iter(updates):each(announce)
   return true
+end
+
+--- A request can arrive while an autocommand waits, as a formatter does in `BufWritePre`. Its text must not change
+--- under it, so the updates wait briefly and are otherwise refused as stale.
+---@param params { updates: pinion.BufferUpdate[] }
+---@return fun(done: fun(applied?: boolean, err?: string))
+function M.apply(params)
+  local deadline = vim.uv.hrtime() + PATIENCE_MS * 1e6
+  local function attempt(done)
+    if vim.uv.hrtime() > deadline then
+      done(false)
+    elseif vim.fn.state("x") ~= "" then
+      vim.defer_fn(function()
+        queue.push(function()
+          attempt(done)
+        end)
+      end, RETRY_MS)
+    else
+      local ok, result = pcall(apply, params.updates)
+      done(ok and result, not ok and tostring(result) or nil)
+    end
+  end
+  return attempt
 end
 
 return M

@@ -99,6 +99,23 @@ test("edits and commands meet open buffers", async () => {
 	await inBuffer(nvim, path, "call append(3, 'saved at once') | silent write");
 	expect((await turn(nvim, model, call("write", { path, content: mine })))[0]).toContain("that you have not read");
 
+	// An edit that arrives while an autocommand waits leaves the text alone until then, and saves nothing of the user's.
+	await inBuffer(nvim, path, "call setline(5, 'unsaved')");
+	await nvim.lua(`vim.api.nvim_create_autocmd("User", { pattern = "Format", callback = function()
+		local buffers, buf = require("pinion.editor.buffers"), vim.fn.bufnr("a.txt")
+		local apply, tick, asked = buffers.apply, vim.b[buf].changedtick, false
+		buffers.apply = function(...) asked = true; return apply(...) end
+		vim.wait(20000, function() return asked end)
+		_G.undisturbed = asked and tick == vim.b[buf].changedtick
+	end })`);
+	await turn(nvim, model, async () => {
+		await nvim.lua('vim.schedule(function() vim.cmd("doautocmd User Format") end)');
+		return edit(path, "line 8", "eight");
+	});
+	expect(await nvim.lua("return undisturbed")).toBe(true);
+	expect([box.read(path).includes("eight"), box.read(path).includes("unsaved")]).toEqual([true, false]);
+	await inBuffer(nvim, path, "silent write");
+
 	// A clean buffer follows a change of format, and someone else's change is merged with no W12.
 	await turn(nvim, model, bash("printf 'a\\r\\nb\\r\\nc\\r\\n' > a.txt"));
 	expect(await bufferOf(nvim, path)).toEqual({ text: "a\nb\nc\n", modified: false });
