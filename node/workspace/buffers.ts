@@ -64,12 +64,13 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 	 * Brings every buffer up to date with its file, now or as soon as Neovim allows it.
 	 * Gives the files in which unsaved text stayed in place of a change. The buffer of a file that is gone keeps its
 	 * text, which may be the last copy, unless it is unmodified and the write path has `removed` the file.
+	 * With `quiet`, files that changed within that many milliseconds may be half written, and are left for later.
 	 */
-	async follow(removed: string[] = []): Promise<string[]> {
+	async follow({ removed = [], quiet }: { removed?: string[]; quiet?: number } = {}): Promise<string[]> {
 		const conflicts: string[] = [];
 		try {
 			for (let attempt = 0; attempt < FOLLOW_ATTEMPTS; attempt++) {
-				const behind = await this.#editor.read("editor.files.behind", {}, BRIEF);
+				const behind = await this.#editor.read("editor.files.behind", { quiet }, BRIEF);
 				if (behind.length === 0) return conflicts;
 				// One at a time, so that typing in one buffer holds up no other.
 				for (const state of behind) {
@@ -83,7 +84,7 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 		} catch (error) {
 			if (!(error instanceof EditorUnavailable)) throw error;
 		}
-		setTimeout(() => this.#editor.post("editor.files.remind", {}), REMIND_MS).unref();
+		if (!quiet) setTimeout(() => this.#editor.post("editor.files.remind", {}), REMIND_MS).unref();
 		return conflicts;
 	}
 

@@ -81,7 +81,8 @@ export class Workspace {
 		}
 		await written?.();
 		const behind = plans.filter(({ file, update }) => file.buffer && !update);
-		if (behind.length > 0) await buffers?.follow(behind.flatMap(({ file, disk }) => (disk ? [] : file.path)));
+		if (behind.length > 0)
+			await buffers?.follow({ removed: behind.flatMap(({ file, disk }) => (disk ? [] : file.path)) });
 		return plans;
 	}
 

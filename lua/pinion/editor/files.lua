@@ -281,9 +281,20 @@ function M.states(params)
     :totable()
 end
 
+---@param bufnr integer
+---@return number milliseconds Since its file last changed; none for a file that is gone, as it may be on its way back
+local function quiet_for(bufnr)
+  local stat = vim.uv.fs_stat(M.path(bufnr))
+  local seconds, microseconds = vim.uv.gettimeofday()
+  return stat and (seconds - stat.ctime.sec) * 1e3 + microseconds / 1e3 - stat.ctime.nsec / 1e6 or 0
+end
+
+---@param params { quiet?: number }
 ---@return table[]
-function M.behind()
-  local buffers = file_buffers()
+function M.behind(params)
+  local buffers = vim.tbl_filter(function(bufnr)
+    return not params.quiet or quiet_for(bufnr) >= params.quiet
+  end, file_buffers())
   vim.iter(buffers):each(notice_silent_save)
   return vim.iter(buffers):filter(is_behind):map(state_of):totable()
 end

@@ -36,8 +36,8 @@ export interface BufferCalls extends ReviewCalls {
 	/** Starts to track file buffers, and subscribes the caller to the events below. */
 	"editor.files.watch"(params: object): void;
 	"editor.files.states"(params: { paths: string[] }): BufferState[];
-	/** The buffers whose files have changed. */
-	"editor.files.behind"(params: object): BufferState[];
+	/** The buffers whose files have changed, and have then been left alone for `quiet` milliseconds. */
+	"editor.files.behind"(params: { quiet?: number }): BufferState[];
 	/** Sends `files.behind` once changes are allowed again. */
 	"editor.files.remind"(params: object): void;
 	/** Applies all updates; or none, and gives false, if a buffer or file is no longer as they expect. */

@@ -1,5 +1,6 @@
 // One session's way to the write path and the journal. It lives as long as the extension instance.
 import { randomUUID } from "node:crypto";
+import { setInterval as every } from "node:timers/promises";
 import { type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { Held } from "../../core/lifetimes.ts";
 import { displayPath } from "../../core/paths.ts";
@@ -14,6 +15,9 @@ import { Workspace } from "../../workspace/workspace.ts";
 import type { Kit } from "../kit.ts";
 import { count } from "./words.ts";
 
+/** How often buffers follow a command that is still running, so that a save meanwhile erases none of its work. */
+const FOLLOW_EVERY_MS = 300;
+
 export class EditingSession {
 	readonly workspace = new Workspace(() => this.#buffers());
 	readonly reading = new Reading();
@@ -24,6 +28,8 @@ export class EditingSession {
 	readonly #ctx: ExtensionContext;
 	readonly #project: Held<Project>;
 	readonly #warned = new Set<string>();
+	/** The calls that are running between snapshots, each with the files in which it has met unsaved text. */
+	readonly #calls = new Map<string, Set<string>>();
 	#followed?: Buffers;
 	#turn = randomUUID();
 
@@ -66,18 +72,22 @@ export class EditingSession {
 
 	async beginCall(call: string, ctx: ExtensionContext): Promise<void> {
 		this.#buffers();
+		this.#calls.set(call, new Set());
 		await this.journal.begin(call, ctx.signal);
+		// A failure here is met again when the call ends.
+		this.#followWhileRunning(call).catch(() => {});
 	}
 
 	/** Records what a call changed and brings buffers up to date. Gives what the model should be told, if anything. */
 	async finishCall(call: string, ctx: ExtensionContext): Promise<string | undefined> {
-		if (!this.journal.isRunning(call)) return undefined;
-		const conflicts: string[] = [];
+		const conflicts = this.#calls.get(call);
+		if (!conflicts) return undefined;
+		this.#calls.delete(call);
 		await this.journal.finish(call, this.#origin(call, ctx), async () => {
-			conflicts.push(...((await this.#buffers()?.follow()) ?? []));
+			for (const path of (await this.#buffers()?.follow()) ?? []) conflicts.add(path);
 		});
-		if (conflicts.length === 0) return undefined;
-		const names = conflicts.map((path) => displayPath(path, this.cwd)).join(", ");
+		if (conflicts.size === 0) return undefined;
+		const names = [...conflicts].map((path) => displayPath(path, this.cwd)).join(", ");
 		return `The user has unsaved text on lines that this changed in ${names}. There their text stays, and their next save will replace the change.`;
 	}
 
@@ -101,8 +111,17 @@ export class EditingSession {
 	}
 
 	async close(): Promise<void> {
+		this.#calls.clear();
 		this.#followed?.off("saved", this.#onSaved);
 		await this.#project.release();
+	}
+
+	async #followWhileRunning(call: string): Promise<void> {
+		for await (const _ of every(FOLLOW_EVERY_MS, undefined, { ref: false })) {
+			const conflicts = this.#calls.get(call);
+			if (!conflicts) return;
+			for (const path of (await this.#buffers()?.follow({ quiet: FOLLOW_EVERY_MS })) ?? []) conflicts.add(path);
+		}
 	}
 
 	/** While a tool runs, the leaf is the assistant's message that called it, or an entry just after. */

@@ -108,10 +108,6 @@ export class Journal {
 		}
 	}
 
-	isRunning(call: string): boolean {
-		return this.#running.has(call);
-	}
-
 	async #open(signal?: AbortSignal): Promise<Stretch> {
 		const start = Date.now();
 		const ended = this.project.activity.begin(this.#session);

@@ -116,6 +116,15 @@ test("edits and commands meet open buffers", async () => {
 	expect([box.read(path).includes("eight"), box.read(path).includes("unsaved")]).toEqual([true, false]);
 	await inBuffer(nvim, path, "silent write");
 
+	// A buffer follows a command that is still running, so a save meanwhile neither asks nor erases its work.
+	await inBuffer(nvim, path, "call setline(6, 'meanwhile')");
+	const running = turn(nvim, model, bash("echo early >> a.txt; until [ -e stop ]; do sleep 0.02; done"));
+	await expect.poll(async () => (await bufferOf(nvim, path)).text).toContain("early");
+	await inBuffer(nvim, path, "silent write");
+	box.write("stop", "");
+	await running;
+	expect(box.read(path)).toMatch(/meanwhile.*early/s);
+
 	// A clean buffer follows a change of format, and someone else's change is merged with no W12.
 	await turn(nvim, model, bash("printf 'a\\r\\nb\\r\\nc\\r\\n' > a.txt"));
 	expect(await bufferOf(nvim, path)).toEqual({ text: "a\nb\nc\n", modified: false });
