@@ -64,12 +64,7 @@ export class ListPresenter<T, R> implements Presenter {
 
 	refresh(): void {
 		this.#rows = this.#view.rows();
-		this.#widths = this.#view.columns?.map(visibleWidth) ?? [];
-		for (const row of this.#rows) {
-			this.#view.cells(row).forEach((cell, column) => {
-				this.#widths[column] = Math.max(this.#widths[column] ?? 0, visibleWidth(spanOf(cell).text));
-			});
-		}
+		this.#widths = this.#view.widths?.() ?? this.#measure();
 		this.#search();
 		const index = this.#shown.findIndex((row) => this.#view.id(row) === this.#selectedId);
 		this.#moveTo(index < 0 ? this.#index : index);
@@ -144,6 +139,16 @@ export class ListPresenter<T, R> implements Presenter {
 			input: this.typing ? { ...search, kind: "search" } : undefined,
 			animated: cells.flat().some((cell) => typeof cell !== "string" && cell.spinner),
 		};
+	}
+
+	#measure(): number[] {
+		const widths = this.#view.columns?.map(visibleWidth) ?? [];
+		for (const row of this.#rows) {
+			this.#view.cells(row).forEach((cell, column) => {
+				widths[column] = Math.max(widths[column] ?? 0, visibleWidth(spanOf(cell).text));
+			});
+		}
+		return widths;
 	}
 
 	#previewLines(room: Room): Line[] {

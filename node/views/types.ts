@@ -60,6 +60,8 @@ export interface ListView<T, R = void> extends Base {
 	cells(row: T): Cell[];
 	/** Headings for the cells. */
 	columns?: string[];
+	/** The widest that each column gets, which spares a long list the measuring of every row. */
+	widths?(): number[];
 	/** Shown above the rows. */
 	header?(): Prose;
 	/** One line above the rows, of which `active` stands out. */

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { type SessionInfo, SessionManager } from "@earendil-works/pi-coding-agent";
 import { displayPath, resolvePath } from "../../core/paths.ts";
 import { countOf } from "../../transcript/messages.ts";
 import { oneLine } from "../../transcript/sections.ts";
@@ -8,8 +7,6 @@ import type { Chat } from "../chat.ts";
 import { dialogs } from "../extensions/dialogs.ts";
 import { askAboutTrust } from "../trust.ts";
 import { fork, reload, resume } from "./replace.ts";
-
-const WHEN = { dateStyle: "medium", timeStyle: "short" } as const;
 
 /** A path as typed after a command, perhaps in quotes. */
 function pathArgument(chat: Chat, args: string): string {
@@ -20,23 +17,8 @@ export async function startNew(chat: Chat): Promise<void> {
 	await chat.replace((runtime) => runtime.newSession());
 }
 
-async function pickSession(chat: Chat, everywhere: boolean): Promise<string | undefined> {
-	const dir = chat.session.sessionManager.getCustomSessionDir();
-	const sessions = await (everywhere ? SessionManager.listAll(dir) : SessionManager.list(chat.cwd, dir));
-	const when = new Intl.DateTimeFormat(undefined, WHEN);
-	const choice = ({ name, firstMessage, modified, messageCount, cwd, path }: SessionInfo) => ({
-		label: oneLine(name ?? firstMessage, 60),
-		detail: `${when.format(modified)} · ${everywhere ? displayPath(cwd) : countOf(messageCount, "message")}`,
-		value: path,
-	});
-	const choices = [...sessions.map(choice), ...(everywhere ? [] : [{ label: "Sessions of all folders…", value: "" }])];
-	if (choices.length === 0) throw new Error("There are no saved sessions yet.");
-	const file = await choose(chat.views, { title: "Resume a session", choices, signal: chat.stopper.signal });
-	return file === "" ? pickSession(chat, true) : file;
-}
-
 export async function pickAndResume(chat: Chat, args: string): Promise<void> {
-	const file = args ? pathArgument(chat, args) : await pickSession(chat, false);
+	const file = args ? pathArgument(chat, args) : await (await import("./resume-picker.ts")).pickSession(chat);
 	if (file) await resume(chat, file);
 }
 
