@@ -8,13 +8,14 @@ import { settings } from "./features/settings/index.ts";
 import { status } from "./features/status/index.ts";
 import { tasks } from "./features/tasks/index.ts";
 import { toolSelection } from "./features/tools/index.ts";
+import type { Views } from "./views/types.ts";
 
-/** Every feature, wired together. */
-export function features(pi: ExtensionAPI): void {
+/** Every feature, wired together. The host gives each chat `views` of its own. */
+export function features(pi: ExtensionAPI, views?: Views): void {
 	pi.on("session_start", async (_event, ctx) => {
 		if (ctx.mode === "tui") await linkToParentNeovim();
 	});
-	const kits = new Kits(pi);
+	const kits = new Kits(pi, views);
 	lease(kits.for());
 	editing(kits.for("editing_enable"));
 	tasks(kits.for("tasks_enable"));

@@ -25,6 +25,19 @@ local subcommands = {
   restart = function()
     chats.restart()
   end,
+  detach = function()
+    local detached = require("pinion.detach").detach()
+    vim.notify(detached and "Pi goes on without Neovim. :Pi attach returns to it." or "Pi is not running.")
+    settled()
+  end,
+  attach = function()
+    require("pinion.detach").attach(function(reason)
+      if reason then
+        vim.notify(reason, vim.log.levels.WARN)
+      end
+      settled()
+    end)
+  end,
   review = function(args)
     chats.send("/nvim-review " .. args, { command = true, hidden = true })
   end,

@@ -11,16 +11,20 @@ local M = {}
 
 ---@class (exact) pinion.Config
 ---@field node? string
+---@field detached_minutes number
 ---@field window pinion.WindowConfig
 ---@field keys table<"chat"|"prompt"|"view"|"review", pinion.Keys>
 
 ---@class (exact) pinion.SetupOpts
 ---@field node? string The Node program that runs the host. Default: `node` on PATH
+---@field detached_minutes? number
 ---@field window? { layout?: string, width?: number, height?: number, prompt_height?: integer }
 ---@field keys? table<string, pinion.Keys>
 
 ---@type pinion.Config
 local defaults = {
+  -- A detached host ends after this long with nothing to do.
+  detached_minutes = 480,
   window = {
     -- Where the chat opens.
     layout = "right",
@@ -45,6 +49,9 @@ function M.setup(opts)
     assert(key == "node" or defaults[key], ("pinion: setup() has no option %q"):format(key))
   end
   vim.validate("node", values.node, "string", true)
+  vim.validate("detached_minutes", values.detached_minutes, function(minutes)
+    return type(minutes) == "number" and minutes > 0 and minutes <= 20160
+  end, "a number of minutes, up to two weeks")
   vim.validate("window.layout", values.window.layout, function(layout)
     return vim.list_contains({ "right", "left", "bottom", "float", "tab" }, layout)
   end, "right, left, bottom, float or tab")

@@ -18,13 +18,14 @@ M.log = vim.fs.joinpath(vim.fn.stdpath("log") --[[@as string]], "pinion.log")
 ---@class (exact) pinion.HostRun
 ---@field listener pinion.HostListener
 ---@field outbox table[] Events that wait for the connection
----@field process? uv.uv_process_t
+---@field pid? integer
+---@field socket? string
 ---@field chan? integer
 
 ---@type pinion.HostRun?
 local current
 --- The previous host's process, while it still holds its sessions.
----@type uv.uv_process_t?
+---@type integer?
 local ending
 
 ---@return "stopped"|"starting"|"running"
@@ -68,7 +69,7 @@ local function connect(run, socket)
     end, CONNECT_POLL_MS)
     return
   end
-  run.chan = chan
+  run.chan, run.socket = chan, socket
   for _, message in ipairs(run.outbox) do
     rpc.send(chan, unpack(message))
   end
@@ -101,15 +102,15 @@ local function spawn(run, install)
     return name .. "=" .. value
   end)
   local command = M.command(install, "serve", socket)
+  local process, pid
   ---@diagnostic disable-next-line: missing-fields
-  local process, err = vim.uv.spawn(command[1], {
+  process, pid = vim.uv.spawn(command[1], {
     args = vim.list_slice(command, 2),
     env = env:totable(),
     stdio = { nil, log, log },
     detached = true,
   }, function(code, signal)
-    ending = ending ~= run.process and ending or nil
-    run.process:close()
+    process:close()
     vim.schedule(function()
       local how = signal ~= 0 and "was killed by signal " .. signal or "exited with status " .. code
       queue.push(function()
@@ -118,7 +119,8 @@ local function spawn(run, install)
     end)
   end)
   vim.uv.fs_close(log)
-  run.process = assert(process, err)
+  assert(process, pid)
+  run.pid = pid --[[@as integer]]
   connect(run, socket)
 end
 
@@ -136,7 +138,7 @@ function M.start(listener)
   local function launch(err, install)
     if current ~= run then
       return
-    elseif ending then
+    elseif ending and vim.uv.kill(ending, 0) == 0 then
       vim.defer_fn(function()
         launch(err, install)
       end, CONNECT_POLL_MS)
@@ -169,19 +171,52 @@ function M.send(event, params)
   end
 end
 
+--- The process and socket of a host that is running.
+---@return integer? pid
+---@return string? socket
+function M.address()
+  if current and current.chan then
+    return current.pid, current.socket
+  end
+end
+
+--- Connects to a host that another Neovim, or this one, left running.
+---@param pid integer
+---@param socket string
+---@param listener pinion.HostListener
+---@return boolean connected
+function M.attach(pid, socket, listener)
+  local ok, chan = pcall(vim.fn.sockconnect, "pipe", socket, { rpc = true })
+  if not ok or chan == 0 then
+    return false
+  end
+  local run = { listener = listener, outbox = {}, pid = pid, socket = socket, chan = chan }
+  current = run
+  rpc.on_close(chan, function()
+    finish(run, "The host has ended. :Pi log may say why.")
+  end)
+  return true
+end
+
+--- Leaves the host running, to wait for another Neovim until it has been idle for so long.
+---@param minutes number
+function M.release(minutes)
+  M.send("detach", { idleMinutes = minutes })
+  current = nil
+end
+
 function M.stop()
   local run = current
   if not run then
     return
   end
-  local process = run.process
-  if process and not process:is_closing() then
-    ending = process
-    process:kill("sigterm")
+  local pid = run.pid
+  if pid then
+    ending = pid
+    vim.uv.kill(pid, "sigterm")
     vim.defer_fn(function()
-      if not process:is_closing() then
-        process:kill("sigkill")
-      end
+      vim.uv.kill(pid, "sigkill")
+      ending = ending ~= pid and ending or nil
     end, KILL_MS)
   end
   finish(run)

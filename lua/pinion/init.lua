@@ -19,7 +19,7 @@ end
 --- The state of the current folder's chat. Starts nothing.
 ---@return pinion.Status
 function M.status()
-  local chat = package.loaded["pinion.chat"] and require("pinion.chat").find()
+  local chat = package.loaded["pinion.chat"] and require("pinion.chat.registry").find(true)
   local host = package.loaded["pinion.host"] and require("pinion.host").status() or "stopped"
   return vim.tbl_extend("force", chat and vim.deepcopy(chat.state) or { busy = false, queued = {} }, { host = host })
 end

@@ -56,7 +56,8 @@ export class Editor {
 		this.#nvim = attach({ reader: socket.pipe(new PassThrough()), writer: socket, options: { logger } });
 		this.#nvim.on("notification", (event: string, [params]: unknown[]) => this.#events.emit(`lua:${event}`, params));
 		socket.on("error", ignore);
-		this.closed = new Promise((resolve) => socket.once("close", () => resolve()));
+		// A moment later, so that Neovim's last words have been decoded.
+		this.closed = new Promise((resolve) => socket.once("close", () => setImmediate(resolve)));
 		void this.closed.then(() => {
 			this.#connected = false;
 			for (const settle of this.#waiting.values()) settle(new EditorUnavailable("Neovim has gone away."));

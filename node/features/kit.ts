@@ -75,14 +75,16 @@ export class Kits {
 	readonly tools: Tools;
 	readonly statusSources: StatusSource[] = [];
 	readonly #pi: ExtensionAPI;
+	readonly #chatViews: Views | undefined;
 	readonly #ended = new AbortController();
 	#reported = new Set<string>();
 	#ownViews: Views | undefined;
 	/** The settings at the session's start, which decide what is switched on. */
 	#atStart: Settings | undefined;
 
-	constructor(pi: ExtensionAPI) {
+	constructor(pi: ExtensionAPI, chatViews?: Views) {
 		this.#pi = pi;
+		this.#chatViews = chatViews;
 		this.tools = new Tools(pi);
 		pi.on("session_start", (_event, ctx) => {
 			this.#atStart = this.#settings(ctx);
@@ -128,6 +130,7 @@ export class Kits {
 	}
 
 	#views(ctx: ExtensionContext): Views {
+		if (this.#chatViews) return until(this.#ended.signal, this.#chatViews);
 		const isTui = ctx.hasUI && ctx.mode === "tui";
 		const editor = isTui ? currentEditor() : undefined;
 		this.#ownViews ??= isTui ? tuiViews(ctx.ui) : plainViews(ctx.ui);

@@ -13,10 +13,10 @@ import type { Editor } from "../editor/editor.ts";
 import type { ChatEvents, ChatState, Placing } from "../editor/protocol/chat.ts";
 import type { Block } from "../transcript/block.ts";
 import { Conversation, INTERRUPTED } from "../transcript/conversation.ts";
-import { type Level, notice } from "../transcript/messages.ts";
-import { row } from "../transcript/sections.ts";
-import { neovimViews } from "../views/neovim.ts";
+import { type Level, notice, textOf } from "../transcript/messages.ts";
+import { oneLine, row } from "../transcript/sections.ts";
 import type { Views } from "../views/types.ts";
+import { chatViews } from "./chat-views.ts";
 import { announceCommands } from "./completion.ts";
 import { Display } from "./display.ts";
 import { bindExtensions } from "./extensions/bind.ts";
@@ -24,6 +24,7 @@ import { dialogs } from "./extensions/dialogs.ts";
 import { extensionRenderers } from "./extensions/renderers.ts";
 import { Footer } from "./footer.ts";
 import { customSessionDir, refreshModels, runtimeFactory } from "./runtime.ts";
+import type { Seat } from "./seat.ts";
 import { warmUp } from "./warm-up.ts";
 
 type Opening = ChatEvents["chat.open"];
@@ -37,14 +38,14 @@ const STREAMING = new Set(["message_update", "tool_execution_update", "bash_exec
 /** One chat in Neovim, and the Pi session behind it, which `/new`, `/resume` and `/fork` replace. */
 export class Chat {
 	readonly id: string;
-	readonly editor: Editor;
+	readonly seat: Seat;
 	readonly views: Views;
 	/** Every chat of this host, by id. */
-	readonly siblings: ReadonlyMap<string, Chat>;
+	readonly siblings: Map<string, Chat>;
 	readonly footer = new Footer();
 	readonly display: Display;
-	/** Resolves once the chat is on screen. Until then its extensions' dialogs wait. */
-	readonly shown = Promise.withResolvers<void>();
+	/** Aborted when the chat ends. */
+	readonly closing = new AbortController();
 	/** Resolves at the first prompt. Until then nobody is asked about trust. */
 	readonly prompted = Promise.withResolvers<void>();
 	/** The prompt buffer's text. */
@@ -57,19 +58,20 @@ export class Chat {
 	lane: Promise<unknown> = Promise.resolve();
 	/** What a built-in command is doing, for the footer. */
 	#task: string | undefined;
+	#questions = 0;
 	#opening: Opening;
 	#runtime: AgentSessionRuntime | undefined;
 	#conversation: Conversation | undefined;
 	#starting: Promise<void> | undefined;
 	#replacing: Promise<unknown> = Promise.resolve();
 
-	constructor(editor: Editor, opening: Opening, siblings: ReadonlyMap<string, Chat>) {
+	constructor(seat: Seat, opening: Opening, siblings: Map<string, Chat>) {
 		this.id = opening.chat;
-		this.editor = editor;
-		this.views = neovimViews(editor);
+		this.seat = seat;
+		this.views = chatViews(this);
 		this.siblings = siblings;
 		this.#opening = opening;
-		this.display = new Display(editor, this.id, {
+		this.display = new Display(seat, this.id, {
 			footer: this.footer,
 			state: () => this.#state(),
 			unsaved: () => this.#conversation?.unsaved ?? [],
@@ -79,6 +81,26 @@ export class Chat {
 			() => this.#prepare(),
 			(error) => this.fail(error),
 		);
+	}
+
+	get editor(): Editor {
+		return this.seat.editor;
+	}
+
+	get working(): boolean {
+		return this.#task !== undefined || this.#runtime?.session.isIdle === false;
+	}
+
+	/** Whether a question of this chat's has no answer yet. */
+	get waiting(): boolean {
+		return this.#questions > 0;
+	}
+
+	/** The session's name, or else its first prompt. */
+	get label(): string {
+		const session = this.#runtime?.session;
+		const first = session?.messages.find((message) => message.role === "user");
+		return oneLine(session?.sessionName ?? (first ? textOf(first.content) : "New session"), 40);
 	}
 
 	get started(): boolean {
@@ -153,9 +175,9 @@ export class Chat {
 		this.editor.post("chat.remote.draft", { chat: this.id, text, how });
 	}
 
-	viewed(viewport: ChatEvents["chat.view"]): void {
-		if (viewport.views.length > 0) this.shown.resolve();
-		this.display.look(viewport);
+	countQuestion(change: 1 | -1): void {
+		this.#questions += change;
+		this.display.refresh();
 	}
 
 	/** Draws the session's current branch afresh. */
@@ -179,6 +201,8 @@ export class Chat {
 	}
 
 	async close(): Promise<void> {
+		this.closing.abort();
+		this.stopper.abort();
 		this.#runtime?.session.abortBash();
 		await this.#runtime?.dispose();
 	}
@@ -203,7 +227,7 @@ export class Chat {
 		};
 		const sessionManager = this.#sessionManager();
 		const runtime = await createAgentSessionRuntime(
-			runtimeFactory(askTrust, (message) => this.say(message)),
+			runtimeFactory({ askTrust, onProgress: (message) => this.say(message), views: this.views }),
 			{ cwd: sessionManager.getCwd(), agentDir: getAgentDir(), sessionManager },
 		);
 		runtime.setBeforeSessionInvalidate(() => this.endExtensions());
@@ -252,7 +276,9 @@ export class Chat {
 		footer.activity = session.isCompacting ? "Summarising…" : (this.#task ?? working);
 		return {
 			cwd: this.cwd,
-			busy: footer.activity !== undefined,
+			busy: this.working,
+			waiting: this.waiting,
+			label: this.label,
 			sessionId: session.sessionId,
 			file: session.sessionFile,
 			name: session.sessionName,

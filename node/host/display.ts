@@ -1,7 +1,7 @@
-import type { Editor } from "../editor/editor.ts";
 import type { ChatState, Viewport } from "../editor/protocol/chat.ts";
 import type { Block } from "../transcript/block.ts";
 import { Transcript } from "../transcript/transcript.ts";
+import type { Seat } from "./seat.ts";
 
 /** While text streams, frames are this far apart. Anything else is sent at once. */
 const STREAM_FRAME_MS = 40;
@@ -16,7 +16,7 @@ export interface Source {
 /** Keeps a chat's buffer up to date. One frame is under way at a time, so changes merge while Neovim is busy. */
 export class Display {
 	readonly transcript: Transcript;
-	readonly #editor: Editor;
+	readonly #seat: Seat;
 	readonly #chat: string;
 	readonly #source: Source;
 	#viewport: Viewport = { views: [], tail: 50, width: 80 };
@@ -27,8 +27,8 @@ export class Display {
 	#timer: NodeJS.Timeout | undefined;
 	#sending: Promise<void> | undefined;
 
-	constructor(editor: Editor, chat: string, source: Source) {
-		this.#editor = editor;
+	constructor(seat: Seat, chat: string, source: Source) {
+		this.#seat = seat;
 		this.#chat = chat;
 		this.#source = source;
 		this.transcript = new Transcript(source.footer, () => this.#schedule());
@@ -43,6 +43,7 @@ export class Display {
 		this.#stateStale = true;
 		this.transcript.touch(this.#source.footer);
 		this.#hurry();
+		this.#seat.emit("changed");
 	}
 
 	look(viewport: Viewport & { fresh?: boolean }): void {
@@ -59,7 +60,7 @@ export class Display {
 	/** Resolves once the buffer shows everything so far. */
 	async flush(): Promise<void> {
 		do await this.#send();
-		while (this.#editor.connected && this.transcript.behind);
+		while (this.#seat.editor.connected && this.transcript.behind);
 		await this.#send();
 	}
 
@@ -88,10 +89,10 @@ export class Display {
 		clearTimeout(this.#timer);
 		this.#timer = undefined;
 		this.#sending ??= this.#frame()
-			.catch((error) => this.#editor.connected && console.error(error))
+			.catch((error) => this.#seat.editor.connected && console.error(error))
 			.then(() => {
 				this.#sending = undefined;
-				if (this.#editor.connected && this.transcript.behind) this.#hurry();
+				if (this.#seat.editor.connected && this.transcript.behind) this.#hurry();
 				else if (this.#due) this.#schedule();
 			});
 		return this.#sending;
@@ -99,6 +100,8 @@ export class Display {
 
 	async #frame(): Promise<void> {
 		this.#due = this.#urgent = false;
+		// A Neovim that attaches gets everything afresh.
+		if (!this.#seat.editor.connected) return;
 		const state = this.#stateStale ? this.#source.state() : undefined;
 		this.#stateStale = false;
 		const changes = this.transcript.take(this.#viewport.views, this.#viewport.tail);
@@ -107,7 +110,7 @@ export class Display {
 		const unsaved = first && this.transcript.rowsOf(first, rest.at(-1) ?? first);
 		this.#lastSent = performance.now();
 		const frame = { chat: this.#chat, ...changes, unsaved, footer: this.transcript.footerRow, state };
-		this.#see(await this.#editor.change("chat.remote.frame", frame, { timeout: Infinity }));
+		this.#see(await this.#seat.editor.change("chat.remote.frame", frame, { timeout: Infinity }));
 		// Rows may have moved into view that nothing has painted yet.
 		this.#due = true;
 	}

@@ -1,9 +1,8 @@
 // The files that `@` completes.
-import { execFile } from "node:child_process";
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { promisify } from "node:util";
 import { fuzzyFilter } from "@earendil-works/pi-tui";
+import { fields, git } from "../core/git.ts";
 import { resolvePath } from "../core/paths.ts";
 
 /** A listing serves one mention as it is typed, and then goes. */
@@ -31,18 +30,9 @@ async function walk(cwd: string): Promise<string[]> {
 }
 
 async function list(cwd: string): Promise<string[]> {
-	const args = [
-		"-c",
-		"core.fsmonitor=false",
-		"ls-files",
-		"-z",
-		"--cached",
-		"--others",
-		"--exclude-standard",
-		"--deduplicate",
-	];
-	const listed = await promisify(execFile)("git", args, { cwd, maxBuffer: 2 ** 28 }).catch(() => undefined);
-	const paths = listed?.stdout ? listed.stdout.split("\0").slice(0, -1) : await walk(cwd);
+	const args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"];
+	const listed = await git(["-c", "core.fsmonitor=false", ...args], { cwd }).then(fields, () => []);
+	const paths = listed.length > 0 ? listed : await walk(cwd);
 	return paths.sort((a, b) => a.length - b.length);
 }
 

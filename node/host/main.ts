@@ -1,5 +1,5 @@
 // `pinion.cjs serve <socket>` is the host of the native chat. `pinion.cjs terminal [args]` is Pi's own UI.
-import { once } from "node:events";
+import { on, once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import { dirname } from "node:path";
 import { packageRoot } from "../core/paths.ts";
@@ -14,14 +14,13 @@ async function serve(address: string): Promise<void> {
 	const server = createServer();
 	await once(server.listen(address), "listening");
 	reapChildren(dirname(address));
-	const connection = once(server, "connection", { signal: AbortSignal.timeout(CONNECT_MS) }).catch(() =>
-		process.exit(1),
-	);
+	const connections = on(server, "connection");
+	const next = async () => (await connections.next()).value[0] as Socket;
+	const abandoned = setTimeout(() => process.exit(1), CONNECT_MS);
+	const first = next().finally(() => clearTimeout(abandoned));
 	await loadPi();
 	const { Host } = await import("./host.ts");
-	const [socket] = (await connection) as [Socket];
-	server.close();
-	await new Host(socket).run();
+	await new Host(await first).run(next);
 	process.exit(0);
 }
 

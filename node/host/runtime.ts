@@ -18,6 +18,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { resolvePath } from "../core/paths.ts";
 import { features } from "../extension.ts";
+import type { Views } from "../views/types.ts";
 import { mergeDeltasOf } from "./merge-deltas.ts";
 import { configureHttp, llamaExtension } from "./pi.ts";
 import { decideTrust, knownTrust } from "./trust.ts";
@@ -28,14 +29,14 @@ const NETWORK_MS = 15_000;
 
 let httpConfigured: Promise<void> | undefined;
 
-function extensions(): InlineExtension[] {
+function extensions(views: Views): InlineExtension[] {
 	const replaceable = { builtin: true, replaceable: true };
 	return [
 		...(process.env.LLAMA_BASE_URL || readStoredCredential("llama.cpp") ? [llamaExtension] : []),
 		{ name: "codemode", factory: createCodemodeExtension(), ...replaceable },
 		{ name: "tool-search", factory: createToolSearchExtension(), ...replaceable },
 		{ name: "mcp", factory: createMcpExtension(), ...replaceable },
-		{ name: "pinion", factory: features },
+		{ name: "pinion", factory: (pi) => features(pi, views) },
 	];
 }
 
@@ -74,11 +75,14 @@ async function modelScope({ settingsManager: settings, modelRuntime }: AgentSess
 	return { scopedModels, diagnostics, ...(isNew ? (scopedModels.find(isDefault) ?? scopedModels[0]) : {}) };
 }
 
-/** `askTrust` resolves, with the dialogs to use, once the user may be asked whether to trust a folder. */
-export function runtimeFactory(
-	askTrust: () => Promise<ProjectTrustContext["ui"]>,
-	onProgress: (message: string) => void,
-): CreateAgentSessionRuntimeFactory {
+interface Frontend {
+	/** Resolves, with the dialogs to use, once the user may be asked whether to trust a folder. */
+	askTrust(): Promise<ProjectTrustContext["ui"]>;
+	onProgress(message: string): void;
+	views: Views;
+}
+
+export function runtimeFactory({ askTrust, onProgress, views }: Frontend): CreateAgentSessionRuntimeFactory {
 	return async ({ cwd, agentDir, sessionManager, sessionStartEvent }) => {
 		const trusted = knownTrust(cwd);
 		const settingsManager = SettingsManager.create(cwd, agentDir, { projectTrusted: trusted ?? false });
@@ -92,7 +96,7 @@ export function runtimeFactory(
 			settingsManager,
 			modelRuntimeSignal: AbortSignal.timeout(NETWORK_MS),
 			resourceLoaderOptions: {
-				extensionFactories: extensions(),
+				extensionFactories: extensions(views),
 				packageCommandOutput: "capture",
 				onPackageProgress: (event) => event.type === "start" && event.message && onProgress(event.message),
 			},

@@ -1,5 +1,6 @@
 // The way of a submitted text: a built-in command, a shell command, or a prompt for Pi.
 import { setTimeout as delay } from "node:timers/promises";
+import type { Editor } from "../editor/editor.ts";
 import type { ChatEvents } from "../editor/protocol/chat.ts";
 import type { Chat } from "./chat.ts";
 import { BUILT_INS, TERMINAL_ONLY } from "./commands/index.ts";
@@ -66,7 +67,8 @@ async function dispatch(chat: Chat, submission: Submission, accept: () => void, 
 	});
 }
 
-async function settle(chat: Chat, id: number): Promise<void> {
+/** `editor` is the Neovim that asked, since an id means nothing to one that has attached since. */
+async function settle(chat: Chat, editor: Editor, id: number): Promise<void> {
 	while (chat.started) {
 		await chat.ready();
 		await chat.session.waitForIdle();
@@ -75,31 +77,32 @@ async function settle(chat: Chat, id: number): Promise<void> {
 	}
 	chat.display.refresh();
 	await chat.display.flush();
-	chat.editor.post("chat.remote.settled", { chat: chat.id, id });
+	editor.post("chat.remote.settled", { chat: chat.id, id });
 }
 
 export async function submit(chat: Chat, submission: Submission): Promise<void> {
 	const { id, text } = submission;
+	const { editor } = chat;
 	const [previous, turn] = [chat.lane, Promise.withResolvers<void>()];
 	chat.lane = turn.promise;
 	chat.prompted.resolve();
-	chat.shown.resolve();
 	let answered = false;
 	const answer = (accepted: boolean): void => {
 		if (answered) return;
 		answered = true;
 		if (accepted && chat.draft.trim() === text.trim()) chat.draft = "";
-		chat.editor.post("chat.remote.verdict", { chat: chat.id, id, accepted });
+		editor.post("chat.remote.verdict", { chat: chat.id, id, accepted });
 	};
 	await previous;
 	await dispatch(chat, submission, () => answer(true), turn.resolve).catch((error) => chat.fail(error));
 	answer(false);
 	turn.resolve();
-	await settle(chat, id);
+	await settle(chat, editor, id);
 }
 
 /** Stops whatever runs, and returns waiting prompts to the draft. With an `id`, it settles like a prompt. */
 export async function abort(chat: Chat, id?: number): Promise<void> {
+	const { editor } = chat;
 	chat.stopper.abort();
 	chat.stopper = new AbortController();
 	if (chat.started) {
@@ -109,5 +112,5 @@ export async function abort(chat: Chat, id?: number): Promise<void> {
 		session.abortBash();
 		await session.abort();
 	}
-	if (id !== undefined) await settle(chat, id);
+	if (id !== undefined) await settle(chat, editor, id);
 }

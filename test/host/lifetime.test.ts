@@ -2,20 +2,11 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, existsSync, readdirSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call, gate } from "../support/model.ts";
+import { hostOf, runs } from "../support/processes.ts";
 import { PI_CLI, ROOT } from "../support/sandbox.ts";
 import { world } from "../support/world.ts";
 
-const hostOf = async (nvim) => (await nvim.lua("return vim.api.nvim_get_proc_children(vim.fn.getpid())"))[0];
 const status = (nvim) => nvim.lua('return require("pinion").status()');
-
-/** Whether a process still runs. One that has ended and is only waiting to be collected does not. */
-function runs(pid) {
-	try {
-		return !execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).includes("Z");
-	} catch {
-		return false;
-	}
-}
 
 test.each([
 	["Neovim quits", (nvim) => nvim.keys(":qa!<CR>")],

@@ -46,7 +46,9 @@ end
 ---@param chat pinion.Chat
 ---@param found { line: string, start: integer, items: table[] }
 function M.show(chat, found)
-  local is_current = api.nvim_get_current_buf() == chat.prompt.bufnr and before_cursor() == found.line
+  local is_current = api.nvim_get_current_buf() == chat.prompt.bufnr
+    and before_cursor() == found.line
+    and vim.b.pinion_sent ~= vim.b.changedtick
   if is_current and vim.startswith(api.nvim_get_mode().mode, "i") and vim.fn.complete_info().selected < 0 then
     for _, item in ipairs(found.items) do
       -- The host has filtered them, and Neovim would again by prefix.

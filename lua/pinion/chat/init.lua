@@ -1,86 +1,17 @@
--- The chats, one for each project, and what passes between them and the host.
+-- What passes between the chats and the host.
 local events = require("pinion.editor.events")
 local host = require("pinion.host")
 local prompt = require("pinion.chat.prompt")
 local queue = require("pinion.editor.queue")
+local registry = require("pinion.chat.registry")
 local transcript = require("pinion.chat.transcript")
 local window = require("pinion.chat.window")
 
 local M = {}
 
---- The twin of ChatState in node/editor/protocol/chat.ts.
----@class pinion.ChatState
----@field cwd string
----@field busy boolean
----@field queued string[]
----@field sessionId? string
----@field file? string
----@field name? string
----@field model? string
----@field thinking? string
----@field context? number
----@field cost? number
-
----@class (exact) pinion.Submission
----@field text? string Kept until the host has taken it
----@field from_draft? boolean
-
----@class (exact) pinion.Chat
----@field id string
----@field home string The folder that it was opened for
----@field state pinion.ChatState
----@field opened boolean Whether the present host knows it
----@field unsettled table<integer, pinion.Submission>
----@field unsaved? string What had streamed, and was in no session file, when the host ended
----@field transcript pinion.Transcript
----@field prompt pinion.Prompt
-
----@type pinion.Chat[]
-M.all = {}
 local last_id = 0
 
----@param id string
----@return pinion.Chat?
-function M.by_id(id)
-  return vim.iter(M.all):find(function(chat)
-    return chat.id == id
-  end)
-end
-
---- The chat for the current folder: one opened in the same git work tree or, outside git, in a folder above.
----@return pinion.Chat?
-function M.find()
-  local cwd = vim.fn.getcwd()
-  local root = vim.fs.root(cwd, ".git")
-  return vim.iter(M.all):rfind(function(chat)
-    return vim.fs.root(chat.home, ".git") == root and (root or vim.fs.relpath(chat.home, cwd)) ~= nil
-  end)
-end
-
----@return pinion.Chat
-local function for_cwd()
-  local chat = M.find()
-  if not chat then
-    local cwd = vim.fn.getcwd()
-    chat = {
-      id = tostring(#M.all + 1),
-      home = cwd,
-      state = { cwd = cwd, busy = false, queued = {} },
-      opened = false,
-      unsettled = {},
-      transcript = { stale = true },
-      prompt = {},
-    }
-    table.insert(M.all, chat)
-  end
-  return chat
-end
-
---- The chat that the cursor is in, or else the current folder's.
----@return pinion.Chat
-function M.current()
-  return M.by_id(vim.b.pinion_chat) or for_cwd()
-end
+M.current = registry.current
 
 ---@param chat pinion.Chat
 ---@param id integer
@@ -109,6 +40,13 @@ function M.settle(chat, id)
   end
 end
 
+---@param chat pinion.Chat
+local function settle_all(chat)
+  for id in vim.spairs(chat.unsettled) do
+    M.settle(chat, id)
+  end
+end
+
 --- Keeps all that a chat had with a host that has ended.
 ---@param chat pinion.Chat
 ---@param reason? string
@@ -118,26 +56,24 @@ local function orphan(chat, reason)
   if #chat.state.queued > 0 then
     prompt.append(chat, table.concat(chat.state.queued, "\n\n"))
   end
-  chat.state = vim.tbl_extend("force", chat.state, { busy = false, queued = {} })
+  chat.state = vim.tbl_extend("force", chat.state, { busy = false, waiting = false, queued = {} })
   if reason then
     local sequel = chat.state.file and "\nYour next prompt continues this session." or ""
     transcript.say(chat, "✗ " .. reason .. sequel, "PinionError")
   end
   window.refresh(chat)
-  for _, id in ipairs(vim.fn.sort(vim.tbl_keys(chat.unsettled), "n")) do
-    M.settle(chat, id)
-  end
+  settle_all(chat)
 end
 
 ---@return pinion.Chat[]
 local function opened()
   return vim.tbl_filter(function(chat)
     return chat.opened
-  end, M.all)
+  end, registry.all)
 end
 
 ---@type pinion.HostListener
-local listener = {
+M.listener = {
   on_progress = function(line)
     queue.push(function()
       for _, chat in ipairs(opened()) do
@@ -159,7 +95,7 @@ local function open(chat)
     return
   end
   chat.opened = true
-  host.start(listener)
+  host.start(M.listener)
   local state = chat.state
   local resume = state.file and { file = state.file, id = state.sessionId, unsaved = chat.unsaved }
   host.send("chat.open", { chat = chat.id, cwd = state.cwd, background = vim.o.background, resume = resume })
@@ -178,15 +114,31 @@ end
 
 --- Gets ready for a chat that the user seems about to want.
 function M.prepare()
-  if not M.find() then
-    open(for_cwd())
+  if not registry.find(true) then
+    open(M.current())
   end
 end
 
 ---@param chat pinion.Chat
 function M.show(chat)
-  open(chat)
+  M.tell(chat, "chat.front")
   window.show(chat)
+end
+
+--- Makes a chat this tab's and shows it, unless another tab shows it already: then it goes there.
+---@param chat pinion.Chat
+function M.switch(chat)
+  vim.fn.win_gotoid(window.shown_chat() ~= chat and vim.fn.win_findbuf(transcript.buffer(chat))[1] or 0)
+  M.show(registry.use(chat))
+end
+
+--- Drops a chat that the host no longer has, or has taken with it. Its draft is saved.
+---@param chat pinion.Chat
+function M.forget(chat)
+  chat.opened = false
+  settle_all(chat)
+  registry.remove(chat)
+  window.discard_chat(chat)
 end
 
 --- Shows the chat and goes to its prompt, adding `attachment` to the draft.
@@ -231,7 +183,7 @@ end
 ---@param opts? pinion.SendOpts
 function M.send(text, opts)
   opts = opts or {}
-  local chat = opts.chat or M.current()
+  local chat = opts.chat or M.current(opts.command)
   M.tell(chat, "chat.submit", {
     id = track(chat, { text = not opts.command and text or nil, from_draft = opts.from_draft }),
     text = text,
@@ -252,7 +204,7 @@ end
 
 --- Stops the chat in sight, or else the current folder's.
 function M.abort()
-  local chat = window.shown_chat() or M.current()
+  local chat = window.shown_chat() or M.current(true)
   local id = track(chat, {})
   if chat.opened then
     M.tell(chat, "chat.abort", { id = id })
@@ -263,24 +215,46 @@ end
 
 --- Replaces the host. Each chat continues its session.
 function M.restart()
-  local chat = window.shown_chat() or M.current()
+  local chat = window.shown_chat() or M.current(true)
   host.stop()
   -- An abort with nothing to stop settles as soon as the new host has drawn the session.
   M.tell(chat, "chat.abort", { id = track(chat, {}) })
 end
 
+local group = vim.api.nvim_create_augroup("PinionChats", {})
+
 -- After :cd to another project, the chat in sight gives way to that project's, unless it is in use.
 vim.api.nvim_create_autocmd("DirChanged", {
-  group = vim.api.nvim_create_augroup("PinionChats", {}),
+  group = group,
   pattern = { "global", "tabpage" },
   callback = vim.schedule_wrap(function()
     queue.push(function()
       local shown = window.shown_chat()
-      if shown and shown ~= M.find() and not shown.state.busy and prompt.text(shown) == "" then
-        M.show(for_cwd())
+      if shown and shown ~= registry.find() and not shown.state.busy and prompt.text(shown) == "" then
+        M.show(registry.find() or registry.use(registry.add(vim.fn.getcwd())))
       end
     end)
   end),
+})
+
+vim.api.nvim_create_autocmd("TabEnter", {
+  group = group,
+  callback = function()
+    local chat = window.shown_chat() or registry.find()
+    if chat then
+      host.send("chat.front", { chat = chat.id })
+    end
+  end,
+})
+
+vim.api.nvim_create_autocmd("VimLeavePre", {
+  group = group,
+  callback = function()
+    local detach = require("pinion.detach")
+    if detach.is_restarting() then
+      detach.detach()
+    end
+  end,
 })
 
 return M

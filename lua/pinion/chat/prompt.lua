@@ -161,6 +161,8 @@ function M.submit(chat, follow_up)
     end
   end
   if vim.trim(text) ~= "" then
+    -- Until it changes, the draft is not being typed: it gets no completion, and a question may take the cursor.
+    vim.b.pinion_sent = vim.b.changedtick
     require("pinion.chat").send(text, { chat = chat, follow_up = follow_up, from_draft = true })
   end
 end

@@ -4,6 +4,7 @@ local completion = require("pinion.chat.completion")
 local host = require("pinion.host")
 local layout = require("pinion.chat.layout")
 local prompt = require("pinion.chat.prompt")
+local registry = require("pinion.chat.registry")
 local transcript = require("pinion.chat.transcript")
 local window = require("pinion.chat.window")
 
@@ -14,16 +15,30 @@ local M = {}
 ---@return fun(params: { chat: string }, chan: integer): any
 local function about_chat(handle)
   return function(params, chan)
-    local chat = chats.by_id(params.chat)
+    local chat = registry.by_id(params.chat)
     if chat and host.owns(chan) then
       return handle(chat, params)
     end
   end
 end
 
+--- Tells of a chat that is out of sight and has finished, or has a question that another chat keeps from showing.
+---@param chat pinion.Chat
+---@param state pinion.ChatState
+local function announce(chat, state)
+  if window.shown_chat() == chat then
+    return
+  elseif state.waiting and not chat.state.waiting and #registry.all > 1 then
+    vim.notify(("Pi has a question (:Pi sessions): %s"):format(state.label), vim.log.levels.WARN)
+  elseif chat.state.busy and not state.busy then
+    vim.notify(("Pi has finished: %s"):format(state.label))
+  end
+end
+
 M.frame = about_chat(function(chat, frame)
   transcript.apply(chat, frame)
   if frame.state and not vim.deep_equal(frame.state, chat.state) then
+    announce(chat, frame.state)
     chat.state, chat.unsaved = frame.state, nil
     window.refresh(chat)
     vim.cmd.redrawstatus({ bang = true })
@@ -49,7 +64,17 @@ M.commands = about_chat(function(chat, params)
 end)
 
 M.suggest = about_chat(completion.show)
-M.show = about_chat(window.show)
+M.show = about_chat(chats.switch)
+M.forget = about_chat(chats.forget)
+
+---@param params { cwd: string, inTab: boolean }
+function M.create(params)
+  if params.inTab then
+    vim.cmd.tabnew()
+    vim.cmd.tcd({ vim.fn.fnameescape(params.cwd) })
+  end
+  chats.switch(registry.add(params.cwd))
+end
 
 M.hide = about_chat(function(chat)
   if window.shown_chat() == chat then

@@ -36,8 +36,15 @@ function M.write(name, text, mode)
 end
 
 ---@param name string
+---@return boolean removed
 function M.remove(name)
-  os.remove(path_of(name))
+  return os.remove(path_of(name)) == true
+end
+
+---@param folder string
+---@return string[] names
+function M.list(folder)
+  return vim.fn.isdirectory(path_of(folder)) == 1 and vim.fn.readdir(path_of(folder)) or {}
 end
 
 return M

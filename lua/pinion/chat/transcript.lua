@@ -245,7 +245,7 @@ end
 api.nvim_create_autocmd({ "WinScrolled", "WinResized" }, {
   group = api.nvim_create_augroup("PinionTranscript", {}),
   callback = function()
-    for _, chat in ipairs(require("pinion.chat").all) do
+    for _, chat in ipairs(require("pinion.chat.registry").all) do
       M.report(chat)
     end
   end,

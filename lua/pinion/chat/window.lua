@@ -69,7 +69,7 @@ end
 function M.shown_chat()
   local windows = pair()
   local winid = windows.chat or windows.prompt
-  return winid and require("pinion.chat").by_id(vim.b[api.nvim_win_get_buf(winid)].pinion_chat)
+  return winid and require("pinion.chat.registry").by_id(vim.b[api.nvim_win_get_buf(winid)].pinion_chat)
 end
 
 ---@param chat pinion.Chat
@@ -191,6 +191,11 @@ end
 local function discard(bufnr)
   vim.iter(vim.fn.win_findbuf(bufnr)):each(close)
   api.nvim_buf_delete(bufnr, { force = true })
+end
+
+---@param chat pinion.Chat
+function M.discard_chat(chat)
+  vim.iter({ chat.prompt.bufnr or -1, chat.transcript.bufnr or -1 }):filter(buffer.is_alive):each(discard)
 end
 
 --- Removes what a session file made of one of our buffers.

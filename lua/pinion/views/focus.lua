@@ -71,7 +71,7 @@ function M.is_free(chan)
   end
   if mode == "i" and in_our_buffer() then
     local is_empty = vim.api.nvim_buf_line_count(0) == 1 and vim.api.nvim_get_current_line() == ""
-    return is_empty or (last.order and vim.uv.now() - last.at < 2 * M.IDLE_MS)
+    return is_empty or vim.b.pinion_sent == vim.b.changedtick or (last.order and vim.uv.now() - last.at < 2 * M.IDLE_MS)
   end
   return mode == "n" or mode == "nt"
 end

@@ -14,10 +14,13 @@ local FOCUS_POLL_MS = 50
 ---@field bufnr integer
 ---@field winid integer
 ---@field channel integer
----@field origin pinion.Place
+---@field origin pinion.Focus
 
 ---@type table<string, pinion.Terminal>
 local terminals = {}
+--- Those that wait for the cursor to be free.
+---@type table<string, true>
+local wanted = {}
 
 ---@return vim.api.keyset.win_config
 local function place()
@@ -74,11 +77,15 @@ end
 --- Opens once that will not catch keys meant for something else, and answers with its size.
 ---@param params { id: integer }
 ---@param chan integer
----@return fun(done: fun(size: table))
+---@return fun(done: fun(size: table?, err: string?))
 function M.open(params, chan)
+  local key = chan .. ":" .. params.id
+  wanted[key] = true
   return function(done)
     local function try()
-      if focus.is_free(chan) then
+      if not wanted[key] then
+        done(nil, "It was closed before it could open.")
+      elseif focus.is_free(chan) then
         done(size(create(params.id, chan)))
       elseif rpc.is_open(chan) then
         vim.defer_fn(function()
@@ -102,8 +109,9 @@ end
 ---@param params { id: integer }
 ---@param chan integer
 function M.close(params, chan)
-  local terminal = terminals[chan .. ":" .. params.id]
-  terminals[chan .. ":" .. params.id] = nil
+  local key = chan .. ":" .. params.id
+  local terminal = terminals[key]
+  terminals[key], wanted[key] = nil, nil
   if not terminal then
     return
   end

@@ -19,6 +19,10 @@ export interface Frame {
 export interface ChatState {
 	cwd: string;
 	busy: boolean;
+	/** Whether a question awaits the user. */
+	waiting: boolean;
+	/** A few words that tell it from other chats. */
+	label: string;
 	sessionId?: string;
 	file?: string;
 	name?: string;
@@ -61,6 +65,10 @@ export interface ChatCalls {
 	/** `start` is the byte of `line` from which each word replaces it. */
 	"chat.remote.suggest"(params: To<{ line: string; start: number; items: Suggestion[] }>): void;
 	"chat.remote.show"(params: To): void;
+	"chat.remote.create"(params: { cwd: string; inTab: boolean }): void;
+	"chat.remote.forget"(params: To): void;
+	/** Tells a Neovim that has attached which chats there are. It answers with its address. */
+	"detach.restore"(params: { chats: { id: string; cwd: string }[]; front?: string }): string;
 	"chat.remote.hide"(params: To): void;
 	"chat.remote.copy"(params: { text: string }): { clipboard: boolean };
 	"chat.remote.browse"(params: { url: string }): void;
@@ -75,6 +83,10 @@ export interface ChatEvents {
 	"chat.open": To<{ cwd: string; background: string; resume?: { file: string; id: string; unsaved?: string } }>;
 	/** `command` says that the text must be a slash command, and `env` is Neovim's environment. */
 	"chat.submit": To<{ id: number; text: string; followUp: boolean; command: boolean; env: Record<string, string> }>;
+	/** The user is now at this chat, whose questions and panels may show. */
+	"chat.front": To;
+	/** This Neovim is about to go, and the host is to wait for another. */
+	detach: { idleMinutes: number };
 	"chat.abort": To<{ id?: number }>;
 	/** `fresh` says that a window has just begun to show the chat, and so has no folds. */
 	"chat.view": To<Viewport & { fresh?: boolean }>;

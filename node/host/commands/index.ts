@@ -1,5 +1,6 @@
 // Pi's built-in slash commands. They belong to its terminal UI, so the host has its own.
 import type { Chat } from "../chat.ts";
+import { manageChats } from "./chats.ts";
 import { login, logout, providerIds } from "./login.ts";
 import { chooseModel, chooseThinking, modelNames } from "./models.ts";
 import { reload } from "./replace.ts";
@@ -26,6 +27,14 @@ export const BUILT_INS = new Map<string, BuiltIn>([
 	["logout", { description: "Remove a stored login", run: logout }],
 	["new", { description: "Start a new session", run: sessions.startNew }],
 	["resume", { description: "Continue an earlier session", run: sessions.pickAndResume }],
+	[
+		"sessions",
+		{
+			description: "Switch between open sessions, or start one beside them",
+			run: manageChats,
+			choices: () => ["new", "worktree"],
+		},
+	],
 	["name", { description: "Name this session", run: sessions.name }],
 	["session", { description: "Show this session's file, tokens and cost", run: sessions.describe }],
 	["fork", { description: "Start a new session from an earlier prompt", run: sessions.pickAndFork }],

@@ -1,7 +1,11 @@
 // `ctx.ui.custom()`: an extension's pi-tui component, running in a floating Neovim terminal.
+
+import { once } from "node:events";
 import { type ExtensionUIContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { setKeybindings, type Terminal, type TUI, TuiMainScreen } from "@earendil-works/pi-tui";
+import type { Editor } from "../../editor/editor.ts";
 import type { Chat } from "../chat.ts";
+import { whenThere } from "../chat-views.ts";
 import { currentTheme, loadKeybindings } from "../pi.ts";
 
 type Factory<T> = Parameters<typeof custom<T>>[0];
@@ -11,18 +15,14 @@ declare const custom: ExtensionUIContext["custom"];
 const nothing = (): void => {};
 let lastId = 0;
 
-/** A terminal whose output goes to `write`. Its owner sets its size, and calls `input` and `resized`. */
+/** A terminal with no device. Its owner sets its size and `write`, and calls `input` and `resized`. */
 class VirtualTerminal implements Terminal {
 	readonly kittyProtocolActive = false;
 	columns = 80;
 	rows = 24;
 	input: (data: string) => void = nothing;
 	resized = nothing;
-	readonly write: (data: string) => void;
-
-	constructor(write: (data: string) => void) {
-		this.write = write;
-	}
+	write: (data: string) => void = nothing;
 
 	start(onInput: (data: string) => void, onResize: () => void): void {
 		this.input = onInput;
@@ -44,54 +44,78 @@ class VirtualTerminal implements Terminal {
 
 /** A TUI for a component that we draw ourselves, as text. */
 export function offscreenTui(chat: Chat, requestRender: () => void): TUI {
-	const terminal = Object.assign(new VirtualTerminal(nothing), { columns: chat.display.width });
+	const terminal = Object.assign(new VirtualTerminal(), { columns: chat.display.width });
 	return Object.assign(new TuiMainScreen(terminal), { requestRender });
+}
+
+/** Lets `terminal` run in a float of this Neovim until `ended` settles or that Neovim goes. `start` is called once it shows. */
+async function runIn(
+	editor: Editor,
+	terminal: VirtualTerminal,
+	start: () => void,
+	ended: Promise<unknown>,
+): Promise<void> {
+	const id = ++lastId;
+	const closed = Promise.withResolvers<void>();
+	const listeners = [
+		editor.on("terminal.input", (event) => event.id === id && terminal.input(event.data)),
+		editor.on("terminal.closed", (event) => event.id === id && closed.resolve()),
+		editor.on("terminal.resize", ({ id: target, ...size }) => target === id && Object.assign(terminal, size).resized()),
+	];
+	const opening = editor.change("views.terminal.open", { id }, { timeout: Infinity }).then((size) => {
+		Object.assign(terminal, size, { write: (data: string) => editor.post("views.terminal.write", { id, data }) });
+		start();
+		return closed.promise;
+	});
+	try {
+		await Promise.race([editor.closed, opening, ended]);
+	} finally {
+		for (const stop of listeners) stop();
+		editor.post("views.terminal.close", { id });
+	}
 }
 
 /** Resolves with what the component passes to `done`, or with nothing if its window closes first, as in RPC mode. */
 export async function showCustom<T>(chat: Chat, factory: Factory<T>, options: Options = {}): Promise<T> {
-	const { editor } = chat;
-	const id = ++lastId;
-	const ended = AbortSignal.any([chat.stopper.signal, chat.extensionsEnd.signal]);
+	const signal = AbortSignal.any([chat.stopper.signal, chat.extensionsEnd.signal]);
 	const { promise: result, resolve: done, reject } = Promise.withResolvers<T>();
-	const dismiss = () => done(undefined as T);
 	const keybindings = await loadKeybindings(getAgentDir());
 	setKeybindings(keybindings);
-	await chat.shown.promise;
-	const terminal = new VirtualTerminal((data) => editor.post("views.terminal.write", { id, data }));
+	const terminal = new VirtualTerminal();
 	const tui = new TuiMainScreen(terminal);
-	const guarded = (step: () => void) => Promise.resolve().then(step).catch(reject);
-	const listeners = [
-		editor.on("terminal.input", (event) => event.id === id && guarded(() => terminal.input(event.data))),
-		editor.on("terminal.closed", (event) => event.id === id && dismiss()),
-		editor.on("terminal.resize", ({ id: target, ...size }) => target === id && Object.assign(terminal, size).resized()),
-	];
-	ended.addEventListener("abort", dismiss);
 	let component: Awaited<ReturnType<Factory<T>>> | undefined;
-	try {
-		if (ended.aborted) return undefined as T;
-		Object.assign(terminal, await editor.change("views.terminal.open", { id }, { timeout: Infinity }));
+	let started = false;
+
+	async function start(): Promise<void> {
+		if (started) return tui.requestRender(true);
+		started = true;
 		// A factory may itself wait for the user, who must still be able to leave.
 		const made = Promise.resolve(factory(tui, currentTheme(), keybindings, done));
-		component = await Promise.race([made, result.then(() => undefined)]);
-		if (component && options.overlay) {
+		component = await Promise.race([result.then(() => undefined), made]);
+		if (!component) return;
+		if (options.overlay) {
 			const { overlayOptions = { width: Reflect.get(component, "width") } } = options;
 			const handle = tui.showOverlay(
 				component,
 				typeof overlayOptions === "function" ? overlayOptions() : overlayOptions,
 			);
 			options.onHandle?.(handle);
-		} else if (component) {
+		} else {
 			tui.addChild(component);
 			tui.setFocus(component);
 		}
 		tui.start();
+	}
+
+	try {
+		await whenThere(chat, { signal, question: true }, async (editor, until) => {
+			const ended = Promise.race([result, once(until.signal, "abort")]);
+			await runIn(editor, terminal, () => start().catch(reject), ended);
+		});
+		done(undefined as T);
 		return await result;
 	} finally {
-		for (const stop of listeners) stop();
-		ended.removeEventListener("abort", dismiss);
 		tui.stop();
-		editor.post("views.terminal.close", { id });
 		component?.dispose?.();
 	}
 }

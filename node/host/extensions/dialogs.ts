@@ -8,10 +8,9 @@ type Dialogs = Pick<ExtensionUIContext, "select" | "confirm" | "input" | "editor
 /** Pi's plain dialogs, as Neovim views. Each ends with an abort, or with the extension that asked. */
 export function dialogs(chat: Chat): Dialogs {
 	/** Extensions put whole paragraphs, and colours, in a title. */
-	async function heading(text: string, options: ExtensionUIDialogOptions = {}) {
+	function heading(text: string, options: ExtensionUIDialogOptions = {}) {
 		const ends = [chat.stopper.signal, chat.extensionsEnd.signal, options.signal];
 		if (options.timeout) ends.push(AbortSignal.timeout(options.timeout));
-		await chat.shown.promise;
 		const [title = "", ...rest] = stripVTControlCharacters(text).split("\n");
 		if (options.timeout) rest.push(`\nThis closes by itself after ${Math.ceil(options.timeout / 1000)} s.`);
 		const signal = AbortSignal.any(ends.filter((end) => end !== undefined));
@@ -19,14 +18,14 @@ export function dialogs(chat: Chat): Dialogs {
 	}
 	const select: Dialogs["select"] = async (title, labels, options) => {
 		const choices = labels.map((value) => ({ label: stripVTControlCharacters(value), value }));
-		return choose(chat.views, { ...(await heading(title, options)), choices });
+		return choose(chat.views, { ...heading(title, options), choices });
 	};
 	return {
 		select,
 		confirm: async (title, message, options) =>
 			(await select(`${title}\n${message}`, ["Yes", "No"], options)) === "Yes",
-		input: async (title, placeholder, options) => ask(chat.views, { ...(await heading(title, options)), placeholder }),
-		editor: async (title, value) => ask(chat.views, { ...(await heading(title)), value, multiline: true }),
+		input: async (title, placeholder, options) => ask(chat.views, { ...heading(title, options), placeholder }),
+		editor: async (title, value) => ask(chat.views, { ...heading(title), value, multiline: true }),
 		notify: (message, level) => chat.say(String(message), level),
 	};
 }
