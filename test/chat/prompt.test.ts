@@ -19,7 +19,7 @@ test("the draft survives closing, deleting, a walk through the history and quitt
 	await draft(nvim).toBe("half a thought");
 	for (const closing of ["q", ":bdelete<CR>", ":bwipeout<CR>"]) {
 		await nvim.keys(`<Esc>${closing}`);
-		await nvim.misses("pinion://");
+		await nvim.misses("Prompt");
 		await nvim.keys(":Pi<CR>");
 		await draft(nvim).toBe("half a thought");
 	}

@@ -244,8 +244,11 @@ end
 
 api.nvim_create_autocmd({ "WinScrolled", "WinResized" }, {
   group = api.nvim_create_augroup("PinionTranscript", {}),
-  callback = function()
+  callback = function(event)
     for _, chat in ipairs(require("pinion.chat.registry").all) do
+      for _, winid in ipairs(event.event == "WinResized" and vim.tbl_filter(is_following, windows(chat)) or {}) do
+        go_to_end(winid, true)
+      end
       M.report(chat)
     end
   end,

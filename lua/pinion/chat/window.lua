@@ -116,6 +116,10 @@ local function fill(winid, bufnr, kind)
   for name, value in pairs(vim.tbl_extend("error", COMMON, OPTIONS[kind])) do
     vim.wo[winid][0][name] = value
   end
+  -- The default status line would show little but the end of our buffer's name.
+  if vim.go.statusline == api.nvim_get_option_info2("statusline", {}).default then
+    vim.wo[winid][0].statusline = kind == "chat" and " Pi%=%P " or " Prompt"
+  end
   api.nvim_win_call(winid, function()
     vim.bo.filetype = "pinion-" .. kind
   end)
@@ -171,7 +175,9 @@ local function close(winid)
   if api.nvim_win_is_valid(winid) and not pcall(api.nvim_win_close, winid, true) then
     api.nvim_open_win(api.nvim_create_buf(true, false), true, { split = "left", win = -1 })
     vim.cmd(
-      "setlocal " .. table.concat(vim.tbl_keys(vim.tbl_extend("force", COMMON, OPTIONS.chat)), "< ") .. "< winbar="
+      "setlocal "
+        .. table.concat(vim.tbl_keys(vim.tbl_extend("force", COMMON, OPTIONS.chat)), "< ")
+        .. "< winbar= statusline<"
     )
     api.nvim_win_close(winid, true)
   end
@@ -227,7 +233,13 @@ api.nvim_create_autocmd("WinClosed", {
   end,
 })
 
-api.nvim_create_autocmd("VimResized", { group = group, callback = M.fit })
+-- Neovim shares out rows anew when a window comes or goes, such as the quickfix window.
+api.nvim_create_autocmd({ "VimResized", "WinNew", "WinClosed" }, {
+  group = group,
+  callback = vim.schedule_wrap(function()
+    queue.push(M.fit)
+  end),
+})
 
 -- A session file edits files in whichever window is current, which ours would refuse, and may want our buffers' names.
 api.nvim_create_autocmd("SourcePre", {
