@@ -3,11 +3,16 @@ import { link, linkToParentNeovim } from "./editor/link.ts";
 import { editing } from "./features/editing/index.ts";
 import { Kits } from "./features/kit.ts";
 import { lease } from "./features/lease/index.ts";
+import { navigator } from "./features/navigator/index.ts";
 import { questions } from "./features/questions/index.ts";
+import { repair } from "./features/repair/index.ts";
+import { restore } from "./features/restore/index.ts";
+import { sessionSearch } from "./features/session-search/index.ts";
 import { settings } from "./features/settings/index.ts";
 import { status } from "./features/status/index.ts";
 import { tasks } from "./features/tasks/index.ts";
 import { toolSelection } from "./features/tools/index.ts";
+import { tree } from "./features/tree/index.ts";
 import type { Views } from "./views/types.ts";
 
 /** Every feature, wired together. The host gives each chat `views` of its own. */
@@ -17,7 +22,12 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 	});
 	const kits = new Kits(pi, views);
 	lease(kits.for());
-	editing(kits.for("editing_enable"));
+	const edits = editing(kits.for("editing_enable"));
+	const { keepingFiles } = restore(kits.for("restore_enable"), edits.session);
+	navigator(kits.for("navigator_enable"), keepingFiles);
+	tree(kits.for("tree_enable"), edits.session);
+	repair(kits.for("repair_enable"));
+	sessionSearch(kits.for("session_search_enable"));
 	tasks(kits.for("tasks_enable"));
 	questions(kits.for("questions_enable"));
 	toolSelection(kits.for("tools_enable"));

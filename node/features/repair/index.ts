@@ -1,0 +1,75 @@
+// `/repair`, and damaged session files.
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../../core/errors.ts";
+import { forProcess } from "../../core/lifetimes.ts";
+import { linesOf } from "../../core/session-lines.ts";
+import { choose } from "../../views/dialogs.ts";
+import type { Kit } from "../kit.ts";
+
+/** Providers word it in many ways, so it is the branch's own faults that decide. */
+const REJECTED = /\b4(00|22)\b|tool|function/i;
+
+/** What was done to each file that is about to be opened, for the extension instance that opens it to say. */
+const reports = forProcess("repair-reports", () => new Map<string, string>());
+
+/** Whether Pi has taken every line as an entry, and found each parent. That spares parsing the file again. */
+function looksWhole({ sessionManager }: ExtensionContext, bytes: Buffer): boolean {
+	const entries = sessionManager.getEntries();
+	const isLinked = entries.every(({ id, parentId }) => id && (!parentId || sessionManager.getEntry(parentId)));
+	return isLinked && [...linesOf(bytes)].length === entries.length + 1;
+}
+
+export function repair(kit: Kit): void {
+	const { pi } = kit;
+
+	pi.registerCommand("repair", {
+		description: "Mend tool calls and results that make the provider reject this session",
+		handler: async (_args, ctx) => (await import("./mend.ts")).repair(ctx),
+	});
+
+	pi.on("session_before_switch", async ({ targetSessionFile }, ctx) => {
+		if (!targetSessionFile) return undefined;
+		try {
+			const report = (await import("./mend.ts")).prepare(targetSessionFile, ctx);
+			if (report) reports.set(resolve(targetSessionFile), report);
+			return undefined;
+		} catch (error) {
+			// On a cycle of parents, Pi would never come back.
+			ctx.ui.notify(`That session was not opened. ${messageOf(error)}`, "error");
+			return { cancel: true };
+		}
+	});
+
+	// This follows `session_start`, which reading the file should not hold up.
+	pi.on("resources_discover", async ({ reason }, ctx) => {
+		const path = ctx.sessionManager.getSessionFile();
+		if (!path || reason === "reload") return;
+		let report = reports.get(path);
+		reports.delete(path);
+		// A new session has no file yet.
+		const bytes = report ? undefined : await readFile(path).catch(() => undefined);
+		if (bytes && !looksWhole(ctx, bytes)) report = (await import("./mend.ts")).describeDamage(path, ctx);
+		if (report && ctx.hasUI) ctx.ui.notify(report, "warning");
+		else if (report) console.error(report);
+	});
+
+	pi.on("agent_settled", async (_event, ctx) => {
+		const path = ctx.sessionManager.getBranch();
+		const last = path.findLast((entry) => entry.type === "message")?.message;
+		if (last?.role !== "assistant" || last.stopReason !== "error" || !REJECTED.test(last.errorMessage ?? "")) return;
+		if (!ctx.hasUI || (await import("./pairing.ts")).pairCalls(path).mends.length === 0) return;
+		const message =
+			"The provider rejected this session, whose tool calls and results do not match. /repair mends that.";
+		ctx.ui.notify(message, "warning");
+		const choices = [
+			{ label: "Repair it, and keep a backup", value: true },
+			{ label: "Not now", value: false },
+		];
+		// The turn ends without waiting for the answer, and only a command may reload the session.
+		void choose(kit.views(ctx), { title: "Repair this session?", message, choices }).then(
+			(agreed) => agreed && pi.sendUserMessage("/repair", { expandPromptTemplates: true }),
+		);
+	});
+}

@@ -1,0 +1,117 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { RESTORE } from "../../core/branches.ts";
+import { messageOf } from "../../core/errors.ts";
+import { displayPath } from "../../core/paths.ts";
+import { countOf } from "../../transcript/messages.ts";
+import { choose } from "../../views/dialogs.ts";
+import type { Journal } from "../../workspace/journal/journal.ts";
+import { trailsOf } from "../../workspace/journal/trail.ts";
+import { type PendingFile, pending, revert } from "../../workspace/pending.ts";
+import { retryingStale, type Workspace } from "../../workspace/workspace.ts";
+import type { Kit } from "../kit.ts";
+import { changesIn, restoresOf, type Stretch } from "./history.ts";
+
+/** A session's write path and journal. */
+export interface Files {
+	workspace: Workspace;
+	journal: Journal;
+	/** The session's folder, spelt as the journal's paths are. */
+	cwd: string;
+}
+
+/** What restoring would do to a file. */
+function effectOf({ kind, hunks, detail, origin }: PendingFile, cwd: string): string {
+	if (kind === "added") return "is deleted";
+	if (kind === "deleted") return "comes back";
+	if (kind === "renamed") return `moves back to ${displayPath(origin, cwd)}`;
+	const lines = (side: "added" | "removed") => hunks.reduce((sum, hunk) => sum + hunk[side].length, 0);
+	return hunks.length > 0 ? `+${lines("removed")} -${lines("added")}` : `(${detail})`;
+}
+
+/** Takes back the agent's changes of a stretch of time. */
+export class Restorer {
+	readonly #kit: Kit;
+	readonly #ctx: ExtensionContext;
+	readonly #files: Files;
+
+	constructor(kit: Kit, ctx: ExtensionContext, files: Files) {
+		this.#kit = kit;
+		this.#ctx = ctx;
+		this.#files = files;
+	}
+
+	/** Asks whether to make the files what they were at `time`, if they were any different. */
+	async offer(time: number): Promise<void> {
+		const { changes, notes } = await this.#survey({ start: time + 1, end: Infinity });
+		if (changes.length === 0) return this.#tell(notes);
+		const { cwd } = this.#files;
+		const listed = changes.map((change) => `  ${displayPath(change.path, cwd)}  ${effectOf(change, cwd)}`);
+		const agreed = await choose(this.#kit.views(this.#ctx), {
+			title: "Restore the files too?",
+			message: ["They were different at this point. A restore keeps your own edits.", "", ...listed, ...notes].join(
+				"\n",
+			),
+			choices: [
+				{ label: "Conversation only", value: false },
+				{ label: `Restore ${countOf(changes.length, "file")}`, value: true },
+			],
+		});
+		if (agreed) await this.#takeBack(changes, notes, "/undo-restore takes that back.");
+	}
+
+	/** That is a restore too, so doing it twice changes nothing. */
+	async undoLast(): Promise<void> {
+		const last = restoresOf(this.#ctx.sessionManager).at(-1);
+		if (!last) return this.#ctx.ui.notify("No restore to undo.", "warning");
+		const { changes, notes } = await this.#survey(last);
+		if (changes.length === 0) return this.#ctx.ui.notify("Nothing is left of the last restore.", "info");
+		await this.#takeBack(changes, notes, "They are as before the last restore.");
+	}
+
+	async #survey(stretch: Stretch): Promise<{ changes: PendingFile[]; notes: string[] }> {
+		const { journal, workspace, cwd } = this.#files;
+		const records = changesIn(stretch, journal.records(), restoresOf(this.#ctx.sessionManager));
+		const files = records.length > 0 ? await pending(await trailsOf(records, journal.project.store), workspace) : [];
+		const changed = files.filter(({ kind }) => kind !== "unchanged");
+		const note = (chosen: PendingFile[], words: string) =>
+			chosen.length > 0 ? [`${words}: ${chosen.map(({ path }) => displayPath(path, cwd)).join(", ")}`] : [];
+		const doubted = changed.filter(({ uncertain }) => uncertain);
+		const overwritten = files.filter(({ uncertain, overwritten }) => !uncertain && overwritten.length > 0);
+		return {
+			changes: changed.filter(({ uncertain }) => !uncertain),
+			notes: [
+				...note(overwritten, "Lines that you have rewritten since stay in"),
+				...note(doubted, "Changes that may not be the agent's stay in"),
+			],
+		};
+	}
+
+	async #takeBack(changes: PendingFile[], notes: string[], closing: string): Promise<void> {
+		const { workspace, cwd } = this.#files;
+		const start = Date.now();
+		const failures: string[] = [];
+		// New files go first, since a moved or deleted one may need their place.
+		for (const change of changes.toSorted((a, b) => Number(!!a.without) - Number(!!b.without))) {
+			// The user may have gone on typing while the question was open.
+			const takeBack = async () => {
+				const [now] = await pending([change], workspace);
+				if (!now) throw new Error("it is no longer a file");
+				if (now.kind !== "unchanged") await revert(this.#files, now);
+			};
+			await retryingStale(takeBack).catch((error) =>
+				failures.push(`${displayPath(change.path, cwd)} was not restored: ${messageOf(error)}`),
+			);
+		}
+		const files = changes.length - failures.length;
+		const session = this.#ctx.sessionManager.getSessionId();
+		if (files > 0) this.#kit.pi.appendEntry(RESTORE, { session, start, end: Date.now(), files });
+		const done = files > 0 ? [`Restored ${countOf(files, "file")}. ${closing}`] : [];
+		this.#tell([...done, ...notes, ...failures], failures.length > 0 ? "warning" : "info");
+	}
+
+	/** Later, since a move ends by drawing the conversation afresh. */
+	#tell(lines: string[], level: "info" | "warning" = "info"): void {
+		const { ui } = this.#ctx;
+		if (lines.length > 0) setImmediate(() => ui.notify(lines.join("\n"), level));
+	}
+}

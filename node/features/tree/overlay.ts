@@ -1,0 +1,201 @@
+import type { ExtensionCommandContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { isPrompt } from "../../core/branches.ts";
+import { messageOf } from "../../core/errors.ts";
+import { countOf } from "../../transcript/messages.ts";
+import { oneLine } from "../../transcript/sections.ts";
+import { ask, inform, onRow } from "../../views/dialogs.ts";
+import type { Cell, ListView, Paragraph } from "../../views/types.ts";
+import type { Kit } from "../kit.ts";
+import { changedFiles, type Recorded } from "./changed.ts";
+import { CONVERSATION, callsIn, describe, EVERYTHING, levelOf, PROMPTS, STEPS } from "./describe.ts";
+import { layOut, type Row } from "./layout.ts";
+
+interface Jump {
+	entry: SessionEntry;
+	summarize: boolean;
+	customInstructions?: string;
+}
+
+const TABS = [
+	{ label: "Conversation", level: CONVERSATION },
+	{ label: "With tools", level: STEPS },
+	{ label: "Prompts", level: PROMPTS },
+	{ label: "Labels", level: -1 },
+	{ label: "Everything", level: EVERYTHING },
+];
+const PREVIEW_CHARACTERS = 4000;
+const [WHO_WIDTH, TEXT_WIDTH, MARKS_WIDTH] = [7, 200, 22];
+
+/** The session's tree as a list, whose result is the jump to make. */
+class Overlay {
+	readonly #kit: Kit;
+	readonly #ctx: ExtensionCommandContext;
+	#tab = 0;
+	#entries: SessionEntry[] = [];
+	#rows: Row[] = [];
+	/** The last row on the way to the leaf. */
+	#here: Row | undefined;
+	#files = new Map<string, Set<string>>();
+	#calls: Map<string, object> | undefined;
+	readonly #searchable = new Map<SessionEntry, string>();
+
+	constructor(kit: Kit, ctx: ExtensionCommandContext) {
+		this.#kit = kit;
+		this.#ctx = ctx;
+		this.#layOut();
+	}
+
+	/** `recorded` may take a moment, which the list does not wait for. */
+	view(recorded: () => Promise<Recorded | undefined>): ListView<Row, Jump> {
+		const views = this.#kit.views(this.#ctx);
+		const turnTab = (name: string, key: string, by: number) => ({
+			name,
+			keys: [key],
+			label: by > 0 ? "show" : undefined,
+			run: ({ row, select }: { row?: Row; select(id: string): void }) => {
+				this.#tab = (this.#tab + by + TABS.length) % TABS.length;
+				this.#layOut();
+				select(this.#nearest(row?.entry) ?? "");
+			},
+		});
+		return {
+			kind: "list",
+			title: "Session tree",
+			tabs: () => ({ labels: TABS.map(({ label }) => label), active: this.#tab }),
+			rows: () => this.#rows,
+			id: ({ entry }) => entry.id,
+			cells: (row) => this.#cells(row),
+			widths: () => [
+				this.#rows.reduce((most, { graph }) => Math.max(most, graph.length), 1),
+				WHO_WIDTH,
+				TEXT_WIDTH,
+				MARKS_WIDTH,
+			],
+			filter: (rows, query) => this.#search(rows, query),
+			preview: ({ entry }) => this.#preview(entry),
+			previewLines: 8,
+			selected: this.#here?.entry.id,
+			watch: (changed) => {
+				const timer = setTimeout(async () => {
+					await this.#loadFiles(recorded);
+					if (this.#files.size > 0) changed();
+				});
+				return () => clearTimeout(timer);
+			},
+			actions: [
+				onRow({ name: "accept", keys: ["<CR>"], label: "jump" }, ({ entry }, { close }) =>
+					close({ entry, summarize: false }),
+				),
+				onRow({ name: "summarize", keys: ["<C-s>"], label: "jump with summary" }, async ({ entry }, { close }) => {
+					const message =
+						"The model sums up the branch that you leave. Add what it should dwell on, or just press Enter.";
+					const focus = await ask(views, { title: "Jump with a summary", message });
+					if (focus !== undefined) close({ entry, summarize: true, customInstructions: focus.trim() || undefined });
+				}),
+				onRow({ name: "label", keys: ["<C-l>"], label: "label" }, async ({ entry }) => {
+					const value = this.#ctx.sessionManager.getLabel(entry.id);
+					const label = (await ask(views, { title: "Label", placeholder: "None", value }))?.trim();
+					if (label === undefined || label === (value ?? "")) return;
+					this.#kit.pi.setLabel(entry.id, label || undefined);
+					this.#layOut();
+				}),
+				onRow({ name: "open", keys: ["<C-o>"], label: "read" }, ({ entry }) => {
+					const { who, text } = this.#describe(entry);
+					return inform(views, { title: who, text, filetype: "markdown" });
+				}),
+				turnTab("next_tab", "<Tab>", 1),
+				turnTab("previous_tab", "<S-Tab>", -1),
+			],
+		};
+	}
+
+	async #loadFiles(recorded: () => Promise<Recorded | undefined>): Promise<void> {
+		const { sessionManager, ui } = this.#ctx;
+		try {
+			const found = await recorded();
+			if (found) this.#files = changedFiles(sessionManager, found);
+		} catch (error) {
+			ui.notify(`The tree cannot show changed files: ${messageOf(error)}`, "warning");
+		}
+	}
+
+	#layOut(): void {
+		const session = this.#ctx.sessionManager;
+		const level = TABS[this.#tab]?.level ?? CONVERSATION;
+		const shown = (entry: SessionEntry) => levelOf(entry) <= level || session.getLabel(entry.id) !== undefined;
+		this.#entries = session.getEntries();
+		this.#rows = layOut(this.#entries, new Set(session.getBranch()), shown);
+		this.#here = this.#rows.findLast(({ isActive }) => isActive);
+	}
+
+	/** The id of the row that is an entry's own, or else the nearest above it. */
+	#nearest(entry: SessionEntry | undefined): string | undefined {
+		const shown = new Set(this.#rows.map((row) => row.entry));
+		return this.#ctx.sessionManager.getBranch(entry?.id).findLast((each) => shown.has(each))?.id;
+	}
+
+	#describe(entry: SessionEntry) {
+		return describe(entry, () => {
+			this.#calls ??= callsIn(this.#entries);
+			return this.#calls;
+		});
+	}
+
+	#filesOf(entry: SessionEntry): string[] {
+		const id = entry.type === "message" && entry.message.role === "toolResult" ? entry.message.toolCallId : entry.id;
+		return [...(this.#files.get(id) ?? [])];
+	}
+
+	#cells(row: Row): Cell[] {
+		const { who, text, style } = this.#describe(row.entry);
+		const label = this.#ctx.sessionManager.getLabel(row.entry.id);
+		const files = this.#filesOf(row.entry).length;
+		const marks = [row === this.#here && "◀ here", label && `[${label}]`, files > 0 && countOf(files, "file")];
+		return [
+			{ text: row.graph, style: row.isActive ? "accent" : "muted" },
+			{ text: who, style: "muted" },
+			{ text: oneLine(text, TEXT_WIDTH), style },
+			{ text: marks.filter(Boolean).join(" "), style: "warning" },
+		];
+	}
+
+	#preview(entry: SessionEntry): Paragraph[] {
+		const { text } = this.#describe(entry);
+		const files = this.#filesOf(entry);
+		const label = this.#ctx.sessionManager.getLabel(entry.id);
+		const when = new Date(entry.timestamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+		const facts = [when, label && `[${label}]`, isPrompt(entry) && "a jump puts it back for editing"];
+		return [
+			{ text: facts.filter(Boolean).join(" · "), style: "muted" },
+			...(files.length > 0 ? [{ prefix: "Changed: ", text: files.join(", "), style: "warning" } as const] : []),
+			text.length > PREVIEW_CHARACTERS ? `${text.slice(0, PREVIEW_CHARACTERS).toWellFormed()}…` : text,
+		];
+	}
+
+	/** The rows that have every word, in their text, label or files. They keep the tree's order. */
+	#search(rows: readonly Row[], query: string): Row[] {
+		const words = query.toLowerCase().trim().split(/\s+/);
+		return rows.filter(({ entry }) => {
+			const text = this.#searchable.get(entry) ?? this.#describe(entry).text.toLowerCase();
+			this.#searchable.set(entry, text);
+			const marks = [this.#ctx.sessionManager.getLabel(entry.id), ...this.#filesOf(entry)].join(" ").toLowerCase();
+			return words.every((word) => text.includes(word) || marks.includes(word));
+		});
+	}
+}
+
+export async function showTree(
+	kit: Kit,
+	ctx: ExtensionCommandContext,
+	recorded: () => Promise<Recorded | undefined>,
+): Promise<void> {
+	if (!ctx.sessionManager.getEntries().some((entry) => levelOf(entry) < EVERYTHING)) {
+		return ctx.ui.notify("This session has no messages yet.", "info");
+	}
+	const jump = await kit.views(ctx).show(new Overlay(kit, ctx).view(recorded));
+	if (!jump) return;
+	const { entry, ...options } = jump;
+	if (!ctx.isIdle()) ctx.ui.notify("The jump waits until the agent has finished, or you abort it.", "info");
+	await ctx.waitForIdle();
+	await ctx.navigateTree(entry.id, options);
+}

@@ -1,0 +1,63 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { layOut } from "../../../node/features/tree/layout.ts";
+import { call } from "../../support/model.ts";
+import { world } from "../../support/world.ts";
+import { open } from "../drive.ts";
+
+test("/tree shows every branch, and searches, labels and jumps", async () => {
+	const setting = await world();
+	const { model } = setting;
+	const nvim = await open(setting, "chat");
+	await nvim.pi("tree");
+	await nvim.sees("This session has no messages yet.");
+	model.script(
+		call("write", { path: "notes.md", content: "n\n" }),
+		"wrote it",
+		"pears are ripe\nand sweet",
+		"plums too",
+	);
+	await nvim.pi("prompt apples");
+	await nvim.pi("start-branch");
+	await nvim.pi("prompt pears");
+	await nvim.pi("undo");
+	await nvim.pi("prompt plums");
+	await nvim.command("Pi tree");
+	await nvim.sees(/● +you +apples +1 file/);
+	await nvim.sees(/↩ return point.*\n.*starts here.*\n.*├─○ +you +pears.*\n.*│ ○ +pi .*\n.*● +you +plums/);
+	await nvim.sees(/❯ ● +pi +plums too +◀ here/);
+	await nvim.step("<Tab>", /tool +write notes\.md .*1 file/);
+	await nvim.step("notes", "Changed: notes.md");
+	await nvim.step("<C-u>sweet", /❯ .*pears are ripe and sweet/);
+	await nvim.step("<C-l>", "Enter submit");
+	await nvim.step("ripe one<CR>", /and sweet +\[ripe one\]/);
+	await nvim.keys("<CR>");
+	await nvim.settled(7);
+	await nvim.pi("prompt more");
+	expect(model.sent("user")).toEqual(["apples", "pears", "more"]);
+
+	model.script("ABOUT PEARS");
+	await nvim.command("Pi tree");
+	await nvim.sees("[ripe one]");
+	await nvim.step("plums too", /❯ .*plums too/);
+	await nvim.step("<C-s>", "Jump with a summary");
+	await nvim.keys("their ripeness<CR>");
+	await nvim.settled(9);
+	expect(model.sent("user").join()).toMatch(/pears are ripe.*their ripeness/s);
+	await nvim.pi("prompt last");
+	expect(model.sent("user")).toEqual(["apples", "plums", expect.stringContaining("ABOUT PEARS"), "last"]);
+});
+
+test("any entries, with lost parents and cycles too, give each shown entry one row", async () => {
+	const shape = fc.array(fc.record({ parent: fc.nat(40), shown: fc.boolean() }), { maxLength: 30 });
+	await fc.assert(
+		fc.property(shape, (shapes) => {
+			const entries = shapes.map(({ parent, shown }, index) => ({ id: `e${index}`, parentId: `e${parent}`, shown }));
+			const rows = layOut(entries, new Set(), (entry) => entry.shown);
+			expect(rows.map(({ entry }) => entry.id).sort()).toEqual(
+				entries.flatMap(({ id, shown }) => (shown ? id : [])).sort(),
+			);
+		}),
+		{ seed: 5 },
+	);
+});
