@@ -10,59 +10,65 @@ export interface Row {
 }
 
 interface Node extends Row {
+	parent?: Node;
+	/** Where its children hang, once it is placed: from itself if it is shown. */
+	anchor?: Fork;
 	children: Node[];
 }
+
+type Fork = Pick<Node, "children" | "isActive">;
 
 /** Lanes beyond this many characters are cut on the left. */
 const MOST_LANES = 12;
 
-/** The rows of the entries that are `shown`. Each of the rest hands its children up. It ends on any input. */
-export function layOut(
-	entries: SessionEntry[],
-	active: Set<SessionEntry>,
-	shown: (entry: SessionEntry) => boolean,
-): Row[] {
-	const byId = new Map(entries.map((entry) => [entry.id, entry]));
-	const root = { children: [] as Node[], isActive: true };
-	/** For each entry, the node that its children hang from. */
-	const anchors = new Map<SessionEntry, typeof root>();
-	for (const last of byId.values()) {
-		// A parent comes first in the file, unless that was mended.
-		const unplaced: SessionEntry[] = [];
-		let above: SessionEntry | undefined = last;
-		for (; above && !anchors.has(above); above = byId.get(above.parentId ?? "")) {
-			anchors.set(above, root);
+/** The tree of the entries that are `shown`. Each of the rest hands its children up. It ends on any input. */
+function grow(entries: SessionEntry[], leaf: string | null, shown: (entry: SessionEntry) => boolean): Fork {
+	const root: Fork = { children: [], isActive: true };
+	const nodes = new Map<string | null, Node>();
+	for (const entry of entries) {
+		nodes.set(entry.id, { entry, graph: "", isActive: false, parent: undefined, anchor: undefined, children: [] });
+	}
+	// A parent comes first in the file, unless that was mended.
+	const unplaced: Node[] = [];
+	for (const last of nodes.values()) {
+		let above: Node | undefined = last;
+		for (; above && !above.anchor; above = above.parent) {
+			above.anchor = root;
+			above.parent = nodes.get(above.entry.parentId);
 			unplaced.push(above);
 		}
-		let anchor = (above && anchors.get(above)) ?? root;
-		for (const entry of unplaced.reverse()) {
-			if (shown(entry)) {
-				const node: Node = { entry, graph: "", isActive: active.has(entry), children: [] };
+		let anchor = above?.anchor ?? root;
+		for (let node = unplaced.pop(); node; node = unplaced.pop()) {
+			if (shown(node.entry)) {
 				anchor.children.push(node);
 				anchor = node;
 			}
-			anchors.set(entry, anchor);
+			node.anchor = anchor;
 		}
 	}
+	for (let node = nodes.get(leaf); node && !node.isActive; node = node.parent) node.isActive = true;
+	return root;
+}
 
+export function layOut(entries: SessionEntry[], leaf: string | null, shown: (entry: SessionEntry) => boolean): Row[] {
 	const rows: Row[] = [];
-	const stack: [node: Node, lead: string, lanes: string][] = [];
-	function pushChildren({ children, isActive }: typeof root, lanes: string): void {
+	const stack: { node: Node; lead: string; lanes: string }[] = [];
+	function pushChildren({ children, isActive }: Fork, lanes: string): void {
 		// Past the leaf, nothing goes straight on.
 		const straight = isActive ? children.find((child) => child.isActive) : children.at(-1);
-		if (straight) stack.push([straight, lanes, lanes]);
+		if (straight) stack.push({ node: straight, lead: lanes, lanes });
+		if (straight && children.length === 1) return;
 		const sides = children.filter((child) => child !== straight).reverse();
-		for (const [index, side] of sides.entries()) {
+		for (const [index, node] of sides.entries()) {
 			const [lead, lane] = index === 0 && !straight ? ["╰─", "  "] : ["├─", "│ "];
-			stack.push([side, (lanes + lead).slice(-MOST_LANES), (lanes + lane).slice(-MOST_LANES)]);
+			stack.push({ node, lead: (lanes + lead).slice(-MOST_LANES), lanes: (lanes + lane).slice(-MOST_LANES) });
 		}
 	}
-	pushChildren(root, "");
+	pushChildren(grow(entries, leaf, shown), "");
 	for (let next = stack.pop(); next; next = stack.pop()) {
-		const [node, lead, lanes] = next;
-		node.graph = lead + (node.isActive ? "●" : "○");
-		rows.push(node);
-		pushChildren(node, lanes);
+		next.node.graph = next.lead + (next.node.isActive ? "●" : "○");
+		rows.push(next.node);
+		pushChildren(next.node, next.lanes);
 	}
 	return rows;
 }

@@ -23,6 +23,8 @@ const TABS = [
 	{ label: "Labels", level: -1 },
 	{ label: "Everything", level: EVERYTHING },
 ];
+/** Opening the journal may start git, which the first screen should not wait for. */
+const FILES_DELAY_MS = 50;
 const PREVIEW_CHARACTERS = 4000;
 const [WHO_WIDTH, TEXT_WIDTH, MARKS_WIDTH] = [7, 200, 22];
 
@@ -31,10 +33,9 @@ class Overlay {
 	readonly #kit: Kit;
 	readonly #ctx: ExtensionCommandContext;
 	#tab = 0;
-	#entries: SessionEntry[] = [];
-	#rows: Row[] = [];
-	/** The last row on the way to the leaf. */
-	#here: Row | undefined;
+	#laidOut: Row[] | undefined;
+	/** The id of the last row on the way to the leaf. */
+	#here: string | undefined;
 	#files = new Map<string, Set<string>>();
 	#calls: Map<string, object> | undefined;
 	readonly #searchable = new Map<SessionEntry, string>();
@@ -42,10 +43,9 @@ class Overlay {
 	constructor(kit: Kit, ctx: ExtensionCommandContext) {
 		this.#kit = kit;
 		this.#ctx = ctx;
-		this.#layOut();
+		this.#reset();
 	}
 
-	/** `recorded` may take a moment, which the list does not wait for. */
 	view(recorded: () => Promise<Recorded | undefined>): ListView<Row, Jump> {
 		const views = this.#kit.views(this.#ctx);
 		const turnTab = (name: string, key: string, by: number) => ({
@@ -54,7 +54,7 @@ class Overlay {
 			label: by > 0 ? "show" : undefined,
 			run: ({ row, select }: { row?: Row; select(id: string): void }) => {
 				this.#tab = (this.#tab + by + TABS.length) % TABS.length;
-				this.#layOut();
+				this.#reset();
 				select(this.#nearest(row?.entry) ?? "");
 			},
 		});
@@ -74,12 +74,14 @@ class Overlay {
 			filter: (rows, query) => this.#search(rows, query),
 			preview: ({ entry }) => this.#preview(entry),
 			previewLines: 8,
-			selected: this.#here?.entry.id,
+			selected: this.#here,
 			watch: (changed) => {
+				// Neovim opens the window meanwhile.
+				setImmediate(() => this.#rows);
 				const timer = setTimeout(async () => {
 					await this.#loadFiles(recorded);
 					if (this.#files.size > 0) changed();
-				});
+				}, FILES_DELAY_MS);
 				return () => clearTimeout(timer);
 			},
 			actions: [
@@ -97,7 +99,7 @@ class Overlay {
 					const label = (await ask(views, { title: "Label", placeholder: "None", value }))?.trim();
 					if (label === undefined || label === (value ?? "")) return;
 					this.#kit.pi.setLabel(entry.id, label || undefined);
-					this.#layOut();
+					this.#reset();
 				}),
 				onRow({ name: "open", keys: ["<C-o>"], label: "read" }, ({ entry }) => {
 					const { who, text } = this.#describe(entry);
@@ -119,24 +121,31 @@ class Overlay {
 		}
 	}
 
-	#layOut(): void {
+	get #rows(): Row[] {
 		const session = this.#ctx.sessionManager;
-		const level = TABS[this.#tab]?.level ?? CONVERSATION;
-		const shown = (entry: SessionEntry) => levelOf(entry) <= level || session.getLabel(entry.id) !== undefined;
-		this.#entries = session.getEntries();
-		this.#rows = layOut(this.#entries, new Set(session.getBranch()), shown);
-		this.#here = this.#rows.findLast(({ isActive }) => isActive);
+		this.#laidOut ??= layOut(session.getEntries(), session.getLeafId(), (entry) => this.#shows(entry));
+		return this.#laidOut;
+	}
+
+	#reset(): void {
+		this.#laidOut = undefined;
+		this.#here = this.#nearest(this.#ctx.sessionManager.getLeafEntry());
+	}
+
+	#shows(entry: SessionEntry): boolean {
+		return levelOf(entry) <= (TABS[this.#tab]?.level ?? 0) || this.#ctx.sessionManager.getLabel(entry.id) !== undefined;
 	}
 
 	/** The id of the row that is an entry's own, or else the nearest above it. */
-	#nearest(entry: SessionEntry | undefined): string | undefined {
-		const shown = new Set(this.#rows.map((row) => row.entry));
-		return this.#ctx.sessionManager.getBranch(entry?.id).findLast((each) => shown.has(each))?.id;
+	#nearest(start: SessionEntry | undefined): string | undefined {
+		let entry = start;
+		while (entry && !this.#shows(entry)) entry = this.#ctx.sessionManager.getEntry(entry.parentId ?? "");
+		return entry?.id;
 	}
 
 	#describe(entry: SessionEntry) {
 		return describe(entry, () => {
-			this.#calls ??= callsIn(this.#entries);
+			this.#calls ??= callsIn(this.#ctx.sessionManager.getEntries());
 			return this.#calls;
 		});
 	}
@@ -150,7 +159,7 @@ class Overlay {
 		const { who, text, style } = this.#describe(row.entry);
 		const label = this.#ctx.sessionManager.getLabel(row.entry.id);
 		const files = this.#filesOf(row.entry).length;
-		const marks = [row === this.#here && "◀ here", label && `[${label}]`, files > 0 && countOf(files, "file")];
+		const marks = [row.entry.id === this.#here && "◀ here", label && `[${label}]`, files > 0 && countOf(files, "file")];
 		return [
 			{ text: row.graph, style: row.isActive ? "accent" : "muted" },
 			{ text: who, style: "muted" },
@@ -163,7 +172,8 @@ class Overlay {
 		const { text } = this.#describe(entry);
 		const files = this.#filesOf(entry);
 		const label = this.#ctx.sessionManager.getLabel(entry.id);
-		const when = new Date(entry.timestamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+		// The first use of `Intl` would take as long as the rest of the opening.
+		const when = new Date(entry.timestamp).toString().slice(0, "Mon Jan 01 2000 00:00".length);
 		const facts = [when, label && `[${label}]`, isPrompt(entry) && "a jump puts it back for editing"];
 		return [
 			{ text: facts.filter(Boolean).join(" · "), style: "muted" },

@@ -53,7 +53,7 @@ test("any entries, with lost parents and cycles too, give each shown entry one r
 	await fc.assert(
 		fc.property(shape, (shapes) => {
 			const entries = shapes.map(({ parent, shown }, index) => ({ id: `e${index}`, parentId: `e${parent}`, shown }));
-			const rows = layOut(entries, new Set(), (entry) => entry.shown);
+			const rows = layOut(entries, "e3", (entry) => entry.shown);
 			expect(rows.map(({ entry }) => entry.id).sort()).toEqual(
 				entries.flatMap(({ id, shown }) => (shown ? id : [])).sort(),
 			);
