@@ -2,6 +2,8 @@
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import { CHECKPOINT, isPrompt, POSITION, RETURN_POINT, TASK, TASK_DONE } from "../../core/branches.ts";
+import { messageOf } from "../../core/errors.ts";
+import { requireLease } from "../../core/own-session.ts";
 import { textResult } from "../../core/tools.ts";
 import { textOf } from "../../transcript/messages.ts";
 import type { Kit } from "../kit.ts";
@@ -21,6 +23,7 @@ export function navigator(kit: Kit, keepingFiles: KeepingFiles): void {
 			description,
 			async handler(_args, ctx) {
 				await ctx.waitForIdle();
+				requireLease(ctx.sessionManager.getSessionFile());
 				await run(ctx);
 				show(ctx);
 			},
@@ -94,6 +97,16 @@ export function navigator(kit: Kit, keepingFiles: KeepingFiles): void {
 		},
 	});
 
+	// A move is saved, whichever command makes it.
+	pi.on("session_before_tree", (_event, ctx) => {
+		try {
+			requireLease(ctx.sessionManager.getSessionFile());
+			return undefined;
+		} catch (error) {
+			ctx.ui.notify(messageOf(error), "error");
+			return { cancel: true };
+		}
+	});
 	pi.on("session_tree", (_event, ctx) => {
 		const { sessionManager } = ctx;
 		if (sessionManager.getLeafId() !== sessionManager.getEntries().at(-1)?.id) pi.appendEntry(POSITION, {});

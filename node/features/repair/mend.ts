@@ -3,7 +3,7 @@ import { constants, copyFileSync, readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import writeFileAtomic from "write-file-atomic";
-import { Lease } from "../../core/lease.ts";
+import { requireLease } from "../../core/own-session.ts";
 import { displayPath, isSameFile } from "../../core/paths.ts";
 import { countOf } from "../../transcript/messages.ts";
 import type { Mend } from "./pairing.ts";
@@ -21,13 +21,6 @@ function read(path: string, ctx: ExtensionContext): SessionFile {
 	// Pi names a file after its time and its session's id.
 	const id = basename(path, ".jsonl").replace(/^[^_]*_/, "");
 	return new SessionFile(readFileSync(path), { id, cwd: ctx.cwd });
-}
-
-function requireLease(path: string): Lease {
-	const lease = new Lease(path);
-	const holder = lease.take();
-	if (holder) throw new Error(`Another Pi (process ${holder}) has this session open, so it cannot be repaired now.`);
-	return lease;
 }
 
 /** Gives the sentence that says where the copy is. */
@@ -61,7 +54,7 @@ export function prepare(path: string, ctx: ExtensionContext): string | undefined
 		const done = `To open the damaged session, pinion ${[...file.fixes].join(", and ")}.`;
 		return [...describeSkipped(file), done, save(path, file)].join("\n");
 	} finally {
-		if (!isSameFile(path, ctx.sessionManager.getSessionFile() ?? "")) lease.release();
+		if (!isSameFile(path, ctx.sessionManager.getSessionFile() ?? "")) lease?.release();
 	}
 }
 
@@ -90,7 +83,7 @@ export async function repair(ctx: ExtensionCommandContext): Promise<void> {
 		);
 	}
 	const report = ["Repaired the session:", ...done, save(path, file)].join("\n");
-	// Pi's own UI writes "Resumed session" over a notice that comes at once.
+	// As a warning, since Pi's own UI writes "Resumed session" over a plain notice.
 	const { cancelled } = await ctx.switchSession(path, { withSession: async ({ ui }) => ui.notify(report, "warning") });
 	if (cancelled) ctx.ui.notify(`${report}\nThe reload was cancelled: resume this session before you go on.`, "warning");
 }

@@ -1,5 +1,6 @@
 // Files follow the tree. It hangs on Pi's events, and so serves Pi's own /tree as well as our commands.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { requireLease } from "../../core/own-session.ts";
 import type { Kit } from "../kit.ts";
 import type { Files } from "./restorer.ts";
 
@@ -31,6 +32,7 @@ export function restore(kit: Kit, filesOf: (ctx: ExtensionContext) => Promise<Fi
 		description: "Take back the last restore of files",
 		async handler(_args, ctx) {
 			await ctx.waitForIdle();
+			requireLease(ctx.sessionManager.getSessionFile());
 			await (await restorer(ctx)).undoLast();
 		},
 	});

@@ -1,6 +1,7 @@
 import type { ExtensionCommandContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { isPrompt } from "../../core/branches.ts";
 import { messageOf } from "../../core/errors.ts";
+import { requireLease } from "../../core/own-session.ts";
 import { countOf } from "../../transcript/messages.ts";
 import { oneLine } from "../../transcript/sections.ts";
 import { ask, inform, onRow } from "../../views/dialogs.ts";
@@ -98,6 +99,7 @@ class Overlay {
 					const value = this.#ctx.sessionManager.getLabel(entry.id);
 					const label = (await ask(views, { title: "Label", placeholder: "None", value }))?.trim();
 					if (label === undefined || label === (value ?? "")) return;
+					requireLease(this.#ctx.sessionManager.getSessionFile());
 					this.#kit.pi.setLabel(entry.id, label || undefined);
 					this.#reset();
 				}),

@@ -16,15 +16,23 @@ const tree = (entries) => async (rig, subject) => {
 	await nvim.keys(subject.resume(file));
 	await visible(nvim, MARKER);
 	await delay(3000);
-	await nvim.keys(subject.typed ? ":Pi tree" : "/tree");
-	await delay(1000);
-	const start = now();
-	await nvim.keys("<CR>");
-	const opened = await visible(nvim, "Type to search");
+	async function open() {
+		await nvim.keys(subject.typed ? ":Pi tree" : "/tree");
+		await delay(1000);
+		const start = now();
+		await nvim.keys("<CR>");
+		return (await visible(nvim, "Type to search")) - start;
+	}
+	const first = await open();
+	await delay(500);
+	await nvim.keys("<Esc>");
+	await delay(500);
+	const again = await open();
 	await delay(500);
 	const typed = now();
 	await nvim.keys("1234:");
-	return { "ms to open": opened - start, "ms to search": (await visible(nvim, "Question 1234:")) - typed };
+	const searched = (await visible(nvim, "Question 1234:")) - typed;
+	return { "ms to open": first, "ms to open again": again, "ms to search": searched };
 };
 
 /** Sessions of 25 turns and about 100 KB, most of it tool output. Gives one of their files. */

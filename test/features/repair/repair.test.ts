@@ -61,8 +61,11 @@ test("a rejected request brings the offer, and /repair mends the branch", async 
 	await nvim.sees("Session is clean — no orphaned tool calls");
 
 	const second = rpc(box, { args: ["--session", file] });
-	await second.say("/repair");
-	expect(second.of("extension_error")[0].error).toMatch(/Another Pi \(process \d+\) has this session open/);
+	const mended = box.read(file);
+	for (const command of ["/repair", "/undo", "/start-branch"]) await second.say(command);
+	const refusal = expect.stringMatching(/Another Pi \(process \d+\) has this session open/);
+	expect(second.of("extension_error").map(({ error }) => error)).toEqual([refusal, refusal, refusal]);
+	expect(box.read(file)).toBe(mended);
 	expect(backupsOf(file)).toHaveLength(1);
 });
 
@@ -77,6 +80,15 @@ test("/repair in Pi's own UI brings back what a damaged line cut off", async () 
 	await nvim.say("next");
 	await expect.poll(() => model.requests.length).toBe(1);
 	expect(sent(model)).toEqual(["top", ...MENDED, "next"]);
+
+	const damage = (lines) => lines.with(1, lines[1].replace("null", '"e1"'));
+	store(box, "cycle", [user("roundabout"), answer("round")], { damage });
+	await nvim.sees(/next\s+ok/);
+	await nvim.say("/resume");
+	await nvim.sees("roundabout");
+	await nvim.step("roundabout", /› roundabout/);
+	await nvim.step("<CR>", "ended a cycle");
+	await nvim.sees(/ended a cycle.*Resumed session/s);
 });
 
 test("a damaged file opens as far as it can, and says what was skipped", async () => {

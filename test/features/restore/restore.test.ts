@@ -71,6 +71,17 @@ test("files follow /undo, /cancel and jumps, and the user's edits stay", async (
 	expect(box.read("a.txt")).toBe(lines("ONE", "kept", "mine"));
 	const text = await nvim.lua('return table.concat(vim.api.nvim_buf_get_lines(..., 0, -1, true), "\\n")', buffer);
 	expect(text).toBe(`${lines("ONE", "kept", "mine")}unsaved`);
+
+	// A line of the agent's that the user has rewritten is theirs, and a move is taken back as one.
+	box.write("b.txt", lines("one", "two"));
+	model.script(
+		call("write", { path: "b.txt", content: lines("1", "2") }),
+		call("bash", { command: "mv old.txt moved.txt" }),
+	);
+	await nvim.pi("prompt numbers");
+	box.write("b.txt", lines("1", "my own"));
+	await answering(":Pi undo<CR>", /moves back to old\.txt.*rewritten since stay in: b\.txt/s, RESTORE);
+	expect([box.read("b.txt"), box.read("old.txt"), has("moved.txt")]).toEqual([lines("one", "my own"), "old\n", false]);
 });
 
 test.each(["terminal", "plain"])("/undo and Pi's own /tree restore files in %s", async (place) => {
