@@ -1,5 +1,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { link, linkToParentNeovim } from "./editor/link.ts";
+import { agents } from "./features/agents/index.ts";
+import { cron } from "./features/cron/index.ts";
 import { editing } from "./features/editing/index.ts";
 import { Kits } from "./features/kit.ts";
 import { lease } from "./features/lease/index.ts";
@@ -7,6 +9,7 @@ import { navigator } from "./features/navigator/index.ts";
 import { questions } from "./features/questions/index.ts";
 import { repair } from "./features/repair/index.ts";
 import { restore } from "./features/restore/index.ts";
+import { reviewLoop } from "./features/review-loop/index.ts";
 import { sessionSearch } from "./features/session-search/index.ts";
 import { settings } from "./features/settings/index.ts";
 import { status } from "./features/status/index.ts";
@@ -28,7 +31,10 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 	tree(kits.for("tree_enable"), edits.session);
 	repair(kits.for("repair_enable"));
 	sessionSearch(kits.for("session_search_enable"));
-	tasks(kits.for("tasks_enable"));
+	const { linkTask } = tasks(kits.for("tasks_enable"));
+	const delegation = agents(kits.for("agents_enable"), kits.for(), linkTask);
+	cron(kits.for("cron_enable"), delegation);
+	reviewLoop(kits.for("review_enable"), delegation);
 	questions(kits.for("questions_enable"));
 	toolSelection(kits.for("tools_enable"));
 	settings(kits.for());

@@ -32,7 +32,8 @@ function M.statusline()
     return ""
   end
   local bars = require("pinion.chat.bars")
-  return bars.escape((status.busy and "● " or "") .. bars.summary(status))
+  local parts = { (status.busy and "● " or "") .. bars.summary(status), unpack(status.statuses or {}) }
+  return bars.escape(table.concat(parts, " · "))
 end
 
 return M

@@ -41,6 +41,31 @@ function oneOf<const T extends string>(...choices: [T, ...T[]]): Kind<T> {
 	return { default: choices[0], range: `one of ${choices.join(", ")}`, choices, parse };
 }
 
+function text(range = "any text"): Kind<string> {
+	return { default: "", range, parse: (raw) => (typeof raw === "string" ? raw.trim() : undefined) };
+}
+
+/** For each agent, its provider and model. `null` means the parent's. */
+type Overrides = Record<string, { provider?: string | null; model?: string | null }>;
+
+function overrides(): Kind<Overrides> {
+	const isMap = (value: unknown): value is object =>
+		typeof value === "object" && value !== null && !Array.isArray(value);
+	const isChoice = (value: unknown) =>
+		isMap(value) && Object.values(value).every((name) => name === null || typeof name === "string");
+	function parse(raw: unknown): Overrides | undefined {
+		try {
+			const value = typeof raw === "string" ? JSON.parse(raw) : raw;
+			return isMap(value) && Object.values(value).every(isChoice) ? (value as Overrides) : undefined;
+		} catch {
+			return undefined;
+		}
+	}
+	return { default: {}, range: 'JSON like {"scout": {"model": "id"}}', parse };
+}
+
+const isMore = (value: number, own: number): boolean => value > own;
+
 /** A feature's off switch. A project may not switch on what the user has off, nor switch off a feature that `guards`. */
 function feature(what: string, { guards = false } = {}): Setting<boolean> {
 	return {
@@ -72,6 +97,56 @@ const table = {
 		group: "Tasks",
 		description: "How many minutes a finished task list is kept.",
 	},
+	agent_provider: {
+		...text(),
+		group: "Agents",
+		description: "The provider for agents that name none. Empty: the session's.",
+	},
+	agent_model: {
+		...text(),
+		group: "Agents",
+		description: "The model for agents that name none. Empty: the session's.",
+	},
+	agent_overrides: {
+		...overrides(),
+		group: "Agents",
+		description: "A provider and model for each agent, over those in its file. null is the session's.",
+	},
+	sync_agent_max_seconds: {
+		...integer(30, 10, 300),
+		group: "Agents",
+		description: "Work estimated at this many seconds or more runs in the background.",
+	},
+	async_max_concurrent: {
+		...integer(6, 1, 64),
+		group: "Agents",
+		description: "How many background jobs of a session run at once.",
+		loosens: isMore,
+	},
+	agent_time_limit_seconds: {
+		...integer(1800, 1, 86_400),
+		group: "Agents",
+		description: "A subagent that runs longer is killed.",
+		loosens: isMore,
+	},
+	review_loop_enforcement: {
+		...flag(false),
+		group: "Review",
+		description: "Whether the agent's commits wait for a clean review and passing tests.",
+		loosens: (value: boolean, own: boolean) => value !== own,
+	},
+	review_loop_max_cycles: {
+		...integer(3, 1, 10),
+		group: "Review",
+		description: "From this review cycle on, warnings no longer hold a commit back.",
+		loosens: (value: number, own: number) => value !== own,
+	},
+	review_test_command: {
+		...text("a shell command"),
+		group: "Review",
+		description: "The one command that counts as the tests. Empty: any common test runner.",
+		loosens: (value: string, own: string) => value !== own,
+	},
 	editing_enable: feature("Edits through buffers, with their journal and review", { guards: true }),
 	navigator_enable: feature("/undo, the branch commands and push-task"),
 	tree_enable: feature("The session tree's overlay"),
@@ -81,6 +156,9 @@ const table = {
 	tasks_enable: feature("The Task tools and /tasks"),
 	questions_enable: feature("ask_user, ask_rich_questions and /rich-questions"),
 	tools_enable: feature("/tools and its saved selections", { guards: true }),
+	agents_enable: feature("subagent, list_models and /async-status"),
+	cron_enable: feature("cron_manage, /cron and scheduled runs"),
+	review_enable: feature("The review loop and its commit gate", { guards: true }),
 	status_enable: feature("/status"),
 };
 

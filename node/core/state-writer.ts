@@ -32,7 +32,7 @@ export function write<R>(path: string, change: (data: JsonObject) => R, options:
 	const { timeout = TIMEOUT_MS, lockName = "lock", removeIf } = options;
 	async function save(real: string): Promise<R> {
 		const text = readText(path);
-		const before = parseState(path, text);
+		const before = parseState(path, text, options.listKey);
 		const data = structuredClone(before);
 		const result = change(data);
 		const after = JSON.parse(JSON.stringify(data));

@@ -21,6 +21,8 @@ export interface WriteOptions {
 	timeout?: number;
 	/** What the error calls the lock, if that time runs out. */
 	lockName?: string;
+	/** As for `readState`. */
+	listKey?: string;
 	/** Says, of the changed data, whether the file should go. */
 	removeIf?(data: JsonObject): boolean;
 }
@@ -44,7 +46,7 @@ export function readText(path: string): string {
 	}
 }
 
-export function parseState(path: string, text: string): JsonObject {
+export function parseState(path: string, text: string, listKey?: string): JsonObject {
 	const errors: ParseError[] = [];
 	const data = parse(text.replace(/^\uFEFF/, " "), errors, { allowTrailingComma: true, allowEmptyContent: true });
 	const [first] = errors;
@@ -52,13 +54,14 @@ export function parseState(path: string, text: string): JsonObject {
 		const words = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
 		throw new StateError(path, `${words.toLowerCase()} on line ${text.slice(0, first.offset).split("\n").length}`);
 	}
+	if (listKey && Array.isArray(data)) return { [listKey]: data };
 	if (data !== undefined && !isObject(data)) throw new StateError(path, "it does not hold a JSON object");
 	return data ?? {};
 }
 
-/** A missing or empty file reads as `{}`. */
-export function readState(path: string): JsonObject {
-	return parseState(path, readText(path));
+/** A missing or empty file reads as `{}`. With a `listKey`, a bare array reads as that key's value. */
+export function readState(path: string, listKey?: string): JsonObject {
+	return parseState(path, readText(path), listKey);
 }
 
 /**

@@ -36,7 +36,8 @@ export class Tools {
 	readonly #pi: ExtensionAPI;
 	readonly #checks = new Map<Stage, Check[]>(STAGES.map((stage) => [stage, []]));
 	readonly #registrations: ((ctx: ExtensionContext) => void)[] = [];
-	readonly #ours = new Set<string>();
+	/** The names of the tools that we have registered. */
+	readonly ours = new Set<string>();
 	/** The names of Pi's own tools that ours stand in for. */
 	readonly replaced = new Set<string>();
 	/** Each tool or `/command` of ours that another extension has too, and that extension. */
@@ -76,7 +77,7 @@ export class Tools {
 				return;
 			}
 			if (owner) this.replaced.add(name);
-			this.#ours.add(name);
+			this.ours.add(name);
 			this.#pi.registerTool(namespace ? { exposure: "deferred", ...definition } : definition);
 		});
 	}
@@ -117,7 +118,7 @@ export class Tools {
 	}
 
 	#deferred(): ToolInfo[] {
-		const isWanted = ({ name, exposure }: ToolInfo) => exposure === "deferred" && this.#ours.has(name);
+		const isWanted = ({ name, exposure }: ToolInfo) => exposure === "deferred" && this.ours.has(name);
 		return this.#pi.getAllTools().filter((tool) => isWanted(tool) && this.#allows(tool.name));
 	}
 

@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { childName } from "../core/children.ts";
 import { type Consent, grantConsent, hasConsent } from "../core/consent.ts";
 import { statePath } from "../core/paths.ts";
 import { readSettings } from "../core/settings.ts";
@@ -10,8 +11,9 @@ import { currentEditor } from "../editor/link.ts";
 import { choose } from "../views/dialogs.ts";
 import { neovimViews } from "../views/neovim.ts";
 import { plainViews } from "../views/plain.ts";
+import { titleOf } from "../views/stage.ts";
 import { tuiViews } from "../views/tui.ts";
-import type { ShowOptions, Views } from "../views/types.ts";
+import type { FormView, ShowOptions, Views } from "../views/types.ts";
 
 /** A feature's lines in `/status`, such as "Tasks: 2 open". */
 export type StatusSource = (ctx: ExtensionContext) => string[] | Promise<string[]>;
@@ -20,7 +22,7 @@ export type StatusSource = (ctx: ExtensionContext) => string[] | Promise<string[
 export interface Kit {
 	/** A command registered here yields to another extension's of the same name. */
 	pi: ExtensionAPI;
-	tools: Pick<Tools, "add" | "check" | "vet" | "activate" | "limit" | "yielded" | "replaced">;
+	tools: Pick<Tools, "add" | "check" | "vet" | "activate" | "limit" | "yielded" | "replaced" | "ours">;
 	/** The user's Neovim, from `session_start` on. Ask each time: there may be none, and it can go away. */
 	editor(): Editor | undefined;
 	/** Drawn by Neovim, else by pi-tui, else as Pi's plain dialogs. They close with the session. */
@@ -54,6 +56,20 @@ function until(end: AbortSignal, views: Views): Views {
 			void panel.closed.then(() => end.removeEventListener("abort", panel.close));
 			return panel;
 		},
+	};
+}
+
+/** `views`, with titles that name the subagent for which they are shown. */
+function onBehalfOf(child: string | undefined, views: Views): Views {
+	if (!child) return views;
+	const named = <V extends Pick<FormView, "title">>(view: V): V => ({
+		...view,
+		title: () => `[${child}] ${titleOf(view)}`,
+	});
+	return {
+		show: (view, options) => views.show(named(view), options),
+		form: (view, options) => views.form(named(view), options),
+		panel: (view) => views.panel(named(view)),
 	};
 }
 
@@ -120,9 +136,10 @@ export class Kits {
 				limit: (allows) => tools.limit(allows),
 				yielded: tools.yielded,
 				replaced: tools.replaced,
+				ours: tools.ours,
 			},
 			editor: currentEditor,
-			views: (ctx) => this.#views(ctx),
+			views: (ctx) => onBehalfOf(childName(ctx), this.#views(ctx)),
 			settings: (ctx) => this.#settings(ctx),
 			consent: (ctx, consent, question) => this.#consent(ctx, consent, question),
 			status: (source) => this.statusSources.push((ctx) => (isOn() ? source(ctx) : [])),

@@ -11,6 +11,7 @@ import {
 import { messageOf } from "../core/errors.ts";
 import type { Editor } from "../editor/editor.ts";
 import type { ChatEvents, ChatState, Placing } from "../editor/protocol/chat.ts";
+import { ansi } from "../transcript/ansi.ts";
 import type { Block } from "../transcript/block.ts";
 import { Conversation, INTERRUPTED } from "../transcript/conversation.ts";
 import { type Level, notice, textOf } from "../transcript/messages.ts";
@@ -279,6 +280,7 @@ export class Chat {
 			busy: this.working,
 			waiting: this.waiting,
 			label: this.label,
+			statuses: [...footer.statuses].flatMap(([key, text]) => (key.startsWith("pinion") ? ansi(text).lines : [])),
 			sessionId: session.sessionId,
 			file: session.sessionFile,
 			name: session.sessionName,

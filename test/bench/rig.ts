@@ -10,14 +10,26 @@ export async function openRig() {
 	const [{ url }] = await once(server, "message");
 	const box = createSandbox(url);
 	const started = [];
+	const awaited = [];
+	server.on("message", (message) => message.at && awaited.shift()(message));
+
+	/** Scripts the next reply. `asked` resolves with the time and size of its request. */
+	async function script(reply, perSecond) {
+		const asked = new Promise((resolve) => awaited.push(resolve));
+		server.send({ reply, perSecond });
+		await once(server, "message");
+		return { asked };
+	}
+
 	return {
 		box,
 		url,
-		/** Scripts the next reply. `asked` resolves with the time and size of its request. */
-		async script(reply, perSecond) {
-			server.send({ reply, perSecond });
-			await once(server, "message");
-			return { asked: once(server, "message").then(([request]) => request) };
+		script,
+		/** Scripts several replies, and gives a promise of each one's request. */
+		async scriptAll(...replies) {
+			const requests = [];
+			for (const reply of replies) requests.push((await script(reply)).asked);
+			return requests;
 		},
 		/** Neovim with a subject installed and nothing of it in use yet. */
 		async neovim(subject, args = []) {

@@ -33,8 +33,8 @@ export async function startModel() {
 	const faults = [];
 	let callCount = 0;
 
-	async function answer(body, response) {
-		let reply = script.shift() ?? "ok";
+	async function answer(body, response, intercepted) {
+		let reply = intercepted ?? script.shift() ?? "ok";
 		if (typeof reply === "function") reply = await reply(body);
 		if (typeof reply === "string") reply = { text: reply };
 		const declared = (body.tools ?? []).map((tool) => tool.function.name);
@@ -73,12 +73,16 @@ export async function startModel() {
 		const raw = Buffer.concat(await request.toArray().catch(() => []));
 		if (raw.length === 0) return;
 		const body = JSON.parse(raw.toString());
-		requests.push(Object.assign(body, { bytes: raw.length, headers: request.headers }));
-		await answer(body, response);
+		Object.assign(body, { bytes: raw.length, headers: request.headers });
+		const intercepted = model.intercept?.(body);
+		if (!intercepted) requests.push(body);
+		await answer(body, response, intercepted);
 	});
 	await once(server.listen(0, "127.0.0.1"), "listening");
 
-	return {
+	const model = {
+		/** May answer a request in the script's place, which also keeps it out of `requests`. */
+		intercept: undefined,
 		url: `http://127.0.0.1:${server.address().port}/v1`,
 		/** The body of each request so far, with its `bytes` and `headers`. */
 		requests,
@@ -91,4 +95,5 @@ export async function startModel() {
 			server.close();
 		},
 	};
+	return model;
 }

@@ -10,6 +10,7 @@ local M = {}
 ---@field queued string[]
 ---@field waiting? boolean
 ---@field label? string
+---@field statuses? string[]
 ---@field sessionId? string
 ---@field file? string
 ---@field name? string

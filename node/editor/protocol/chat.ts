@@ -23,6 +23,8 @@ export interface ChatState {
 	waiting: boolean;
 	/** A few words that tell it from other chats. */
 	label: string;
+	/** Our features' own statuses, such as jobs and crons. */
+	statuses: string[];
 	sessionId?: string;
 	file?: string;
 	name?: string;

@@ -2,6 +2,7 @@ import { createReadStream, existsSync, unwatchFile, watchFile } from "node:fs";
 import { createInterface } from "node:readline";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
+import type { LinkTask } from "../delegation.ts";
 import { completing, type Kit } from "../kit.ts";
 import { Board } from "./board.ts";
 import { isOpen } from "./list.ts";
@@ -29,7 +30,7 @@ async function parentStore({ sessionManager }: ExtensionContext): Promise<TaskSt
 	return undefined;
 }
 
-export function tasks(kit: Kit): void {
+export function tasks(kit: Kit): { linkTask: LinkTask } {
 	const { pi } = kit;
 	let session: { store: TaskStore; board: Board } | undefined;
 	let stop: (() => void) | undefined;
@@ -107,4 +108,12 @@ export function tasks(kit: Kit): void {
 		const { visible } = sessionOf(ctx).store.read();
 		return [visible.length > 0 ? `Tasks: ${visible.filter(isOpen).length} open of ${visible.length}` : "Tasks: none"];
 	});
+
+	return {
+		linkTask(ctx, id) {
+			const { store } = sessionOf(ctx);
+			const taskId = store.read().get(id).id;
+			return async (status) => void (await store.change((list) => list.update({ taskId, status })));
+		},
+	};
 }

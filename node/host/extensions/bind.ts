@@ -30,7 +30,9 @@ function uiContext(chat: Chat): ExtensionUIContext {
 			if (footer.statuses.get(key) === text) return;
 			if (text) footer.statuses.set(key, text);
 			else footer.statuses.delete(key);
-			display.transcript.touch(footer);
+			// Only ours are part of the state, and others may change many times a second.
+			if (key.startsWith("pinion")) display.refresh();
+			else display.transcript.touch(footer);
 		},
 		setWidget(key: string, content: WidgetContent) {
 			footer.widgets.get(key)?.dispose?.();

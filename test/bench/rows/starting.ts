@@ -1,20 +1,22 @@
 import { spawn } from "node:child_process";
 import { PI_CLI } from "../../support/sandbox.ts";
-import { now, type } from "../measure.ts";
+import { now, residentMegabytes, type } from "../measure.ts";
 
-/** Starts Pi's CLI with a prompt, and gives the time to its request and that request's size. */
-async function plainPi({ box, script }, subject) {
+/** Starts Pi's CLI with a prompt, and gives the time to its request, that request's size, and its memory. */
+export async function plainPi({ box, script }, subject) {
 	const { asked } = await script("ok");
 	const start = now();
 	const pi = spawn(process.execPath, [PI_CLI, ...subject.cli, "--mode", "rpc"], { cwd: box.project, env: box.env });
 	pi.stdin.write(`${JSON.stringify({ type: "prompt", message: "hello" })}\n`);
 	const { at, bytes } = await asked;
+	const megabytes = residentMegabytes(pi.pid);
 	pi.kill();
-	return { "ms to request": at - start, "request bytes": bytes };
+	return { ms: at - start, bytes, megabytes };
 }
 
 const firstRequest = (typingMs) => async (rig, subject) => {
-	if (subject.cli) return plainPi(rig, subject);
+	if (subject.cli)
+		return plainPi(rig, subject).then(({ ms, bytes }) => ({ "ms to request": ms, "request bytes": bytes }));
 	const nvim = await rig.neovim(subject);
 	const { asked } = await rig.script("ok");
 	if (typingMs) await type(nvim, subject.typed, typingMs);

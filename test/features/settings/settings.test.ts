@@ -51,6 +51,8 @@ test("a feature that is switched off has no tools, and a bad value is reported o
 test("the manual gives every setting as the table has it", () => {
 	const manual = readFileSync(`${ROOT}/doc/pinion-settings.txt`, "utf8").replace(/\s+/g, " ");
 	for (const [key, { description, range, default: initial }] of Object.entries(SETTINGS)) {
-		expect(manual).toContain(`\`${key}\` ${range}; default: ${initial} ${description}`);
+		expect(manual).toContain(
+			`\`${key}\` ${range}; default: ${(typeof initial === "string" && initial) || JSON.stringify(initial)} ${description}`,
+		);
 	}
 });

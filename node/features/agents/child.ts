@@ -1,0 +1,98 @@
+// One subagent: a Pi session in this process, which lasts for one task.
+import { createHash } from "node:crypto";
+import {
+	type AgentSession,
+	type AgentSessionEvent,
+	createAgentSession,
+	createExtensionRuntime,
+	getAgentDir,
+	loadProjectContextFiles,
+	type ResourceLoader,
+	SessionManager,
+	SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { Lease } from "../../core/lease.ts";
+import { forProcess } from "../../core/lifetimes.ts";
+import { statePath } from "../../core/paths.ts";
+import { inWords } from "../../transcript/messages.ts";
+import { borrowTool, type Child } from "./parent.ts";
+import type { Plan } from "./plan.ts";
+
+export interface Surroundings {
+	parent: AgentSession;
+	ready(): Promise<void>;
+	onEvent(event: AgentSessionEvent): void;
+}
+
+/** The kept sessions that children of this process are using. A lease keeps out only other processes. */
+const inUse = forProcess("agent-session-files", () => new Set<string>());
+
+/** What the parent has loaded, under its trust, with the agent's prompt and the context files of the child's folder. */
+function resourcesFor(parent: AgentSession, { cwd, prompt }: Plan): ResourceLoader {
+	const loaded = parent.resourceLoader;
+	const extensions = { extensions: [], errors: [], runtime: createExtensionRuntime() };
+	const isHere = cwd === parent.sessionManager.getCwd();
+	return Object.assign(Object.create(loaded) as ResourceLoader, {
+		getExtensions: () => extensions,
+		getAppendSystemPrompt: () => [...loaded.getAppendSystemPrompt(), prompt],
+		getAgentsFiles: () =>
+			isHere ? loaded.getAgentsFiles() : { agentsFiles: loadProjectContextFiles({ cwd, agentDir: getAgentDir() }) },
+	});
+}
+
+/** The session that an agent keeps for a folder. */
+function keptSession({ agent, cwd }: Plan): { manager: SessionManager; [Symbol.dispose](): void } {
+	const name = createHash("sha256").update(`${agent}\0${cwd}`).digest("hex").slice(0, 24);
+	const file = statePath("agent-sessions", `${name}.jsonl`);
+	const lease = new Lease(file);
+	if (inUse.has(file) || lease.take())
+		throw new Error(`The kept session of ${agent} in this folder is in use. Wait for it, or leave out persistSession.`);
+	inUse.add(file);
+	return {
+		manager: SessionManager.open(file, undefined, cwd),
+		[Symbol.dispose]() {
+			inUse.delete(file);
+			lease.release();
+		},
+	};
+}
+
+/** Gives the child's last answer. Throws if it was stopped, failed, or had nothing to say. */
+export async function runChild(plan: Plan, child: Child, { parent, ready, onEvent }: Surroundings): Promise<string> {
+	using kept = plan.persistSession ? keptSession(plan) : undefined;
+	const definitions = plan.tools.flatMap((name) => parent.getToolDefinition(name) ?? []);
+	const projectTrusted = parent.settingsManager.isProjectTrusted();
+	const { session } = await createAgentSession({
+		cwd: plan.cwd,
+		model: plan.model,
+		thinkingLevel: parent.thinkingLevel,
+		modelRuntime: parent.modelRuntime,
+		resourceLoader: resourcesFor(parent, plan),
+		settingsManager: SettingsManager.inMemory(
+			{ ...parent.settingsManager.getSettings(), cacheWarming: "off" },
+			{ projectTrusted },
+		),
+		sessionManager: kept?.manager ?? SessionManager.inMemory(plan.cwd),
+		tools: definitions.map(({ name }) => name),
+		customTools: definitions.map((definition) => borrowTool(parent, definition, child, ready)),
+	});
+	const abort = () => void session.abort();
+	child.signal.addEventListener("abort", abort);
+	// An abort while the prompt was being prepared had no run to stop.
+	session.subscribe((event) => event.type === "agent_start" && child.signal.aborted && abort());
+	session.subscribe(onEvent);
+	try {
+		child.signal.throwIfAborted();
+		await session.prompt(`Task: ${plan.task}`, { expandPromptTemplates: false });
+		child.signal.throwIfAborted();
+		const last = session.messages.findLast((message) => message.role === "assistant");
+		if (last?.stopReason === "error") throw new Error(inWords(last.errorMessage ?? "The request failed."));
+		const answer = session.getLastAssistantText();
+		if (!answer) throw new Error("It ended without an answer.");
+		if (last?.stopReason === "length") throw new Error(`Its answer reached the model's length limit:\n${answer}`);
+		return answer;
+	} finally {
+		child.signal.removeEventListener("abort", abort);
+		session.dispose();
+	}
+}

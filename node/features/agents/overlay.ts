@@ -1,0 +1,59 @@
+// /async-status
+import { onRow } from "../../views/dialogs.ts";
+import type { Cell, ListView, Style, Views } from "../../views/types.ts";
+import type { Crew } from "./crew.ts";
+import type { Job, State } from "./job.ts";
+
+const STYLES: Record<State, Style> = { queued: "muted", running: "accent", complete: "success", failed: "error" };
+const CLOCK_MS = 1000;
+
+function cellsOf(job: Job): Cell[] {
+	const [first] = job.plans;
+	return [
+		{ text: job.state, style: STYLES[job.state], spinner: job.state === "running" },
+		job.name,
+		{ text: `${job.id.slice(-6)} ${first?.agent} ${first?.model.id}`, style: "muted" },
+		job.elapsed,
+		first?.task ?? "",
+	];
+}
+
+function kill(jobs: readonly Job[]): void {
+	for (const job of jobs) job.kill("The user killed it.");
+}
+
+export async function showJobs(views: Views, crew: Crew): Promise<void> {
+	function watch(changed: () => void): () => void {
+		const clock = setInterval(changed, CLOCK_MS);
+		crew.on("progress", changed).on("change", changed);
+		return () => {
+			clearInterval(clock);
+			crew.off("progress", changed).off("change", changed);
+		};
+	}
+	const list: ListView<Job> = {
+		kind: "list",
+		title: "Background jobs",
+		empty: "No jobs have run in this session.",
+		rows: () => crew.jobs,
+		id: (job) => job.id,
+		cells: cellsOf,
+		preview: (job) => job.output.slice(-1000).split("\n").filter(Boolean).slice(-3).join("\n"),
+		multiple: true,
+		watch,
+		actions: [
+			onRow({ name: "accept", keys: ["<CR>"], label: "output" }, (job) =>
+				views.show({
+					kind: "text",
+					title: () => `${job.name}: ${job.state} (${job.figures})`,
+					text: () => job.output,
+					tail: true,
+					watch,
+				}),
+			),
+			{ name: "kill", keys: ["x"], label: "kill", run: ({ targets }) => kill(targets) },
+			{ name: "kill_all", keys: ["X"], label: "kill all", run: () => kill(crew.active) },
+		],
+	};
+	await views.show(list);
+}

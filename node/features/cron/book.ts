@@ -1,0 +1,186 @@
+// The jobs of one scope. What they are is in one file, and how their runs went in another, outside the project.
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { type Consent, grantConsent, hasConsent } from "../../core/consent.ts";
+import { messageOf } from "../../core/errors.ts";
+import { isInside } from "../../core/paths.ts";
+import { isAlive } from "../../core/processes.ts";
+import { isObject, type JsonObject, readState, StateError, updateState } from "../../core/state.ts";
+import type { Outcome } from "../delegation.ts";
+import type { Place } from "./places.ts";
+import { nextRun, type Schedule } from "./schedule.ts";
+
+export const MOST_FAILURES = 3;
+const MOST_JOBS = 200;
+
+export interface Stored extends Schedule {
+	id: string;
+	description?: string;
+	task: string;
+	cwd?: string;
+	nextRun?: number;
+}
+
+export interface Runs {
+	nextRun?: number;
+	lastRun?: number;
+	/** The process that is running it now. */
+	runner?: number;
+	failures?: number;
+	lastError?: string;
+	cost?: number;
+}
+
+export interface Job {
+	book: Book;
+	stored: Stored;
+	runs: Runs;
+	description: string;
+	cwd: string;
+	/** Why its record cannot be used. */
+	problem?: string;
+	state: "broken" | "needs consent" | "paused" | "running" | "scheduled";
+}
+
+/** What decides what a job runs, and when. */
+function essence({ task, cwd, cron, intervalMs, atHour, atMinute }: Stored): object {
+	return { task, cwd, cron, intervalMs, atHour, atMinute };
+}
+
+function problemOf(stored: Stored): string | undefined {
+	if (typeof stored.id !== "string" || typeof stored.task !== "string" || !stored.task.trim())
+		return "it needs an id and a task";
+	try {
+		nextRun(stored, Date.now());
+		return undefined;
+	} catch (error) {
+		return messageOf(error);
+	}
+}
+
+export class Book {
+	readonly scope: Place["scope"];
+	readonly #root: string;
+	readonly #file: string;
+	readonly #runsFile: string;
+
+	constructor({ scope, root, file, runsFile }: Place) {
+		this.scope = scope;
+		this.#root = root;
+		this.#file = file;
+		this.#runsFile = runsFile;
+	}
+
+	/** Throws if the file cannot be read. A record that cannot be used is listed as broken. */
+	list(): Job[] {
+		const allRuns = readState(this.#runsFile);
+		return this.#records(readState(this.#file, "tasks")).map((record) => {
+			const stored = Object.fromEntries(
+				Object.entries(Object(record)).filter(([, value]) => value !== null),
+			) as unknown as Stored;
+			const runs: Runs = allRuns[this.#key(stored)] ?? {};
+			const problem = problemOf(stored);
+			const wanted = resolve(this.#root, String(stored.cwd ?? "."));
+			// A folder that is gone is the project's old place.
+			const cwd = existsSync(wanted) ? wanted : this.#root;
+			const description = String(stored.description ?? String(stored.task ?? "").slice(0, 60));
+			return {
+				book: this,
+				stored,
+				runs,
+				description,
+				cwd,
+				problem,
+				state: problem ? "broken" : this.#stateOf(stored, runs),
+			};
+		});
+	}
+
+	consentTo(stored: Stored): Consent {
+		return { project: this.#root, kind: "cron", fields: essence(stored) };
+	}
+
+	async add(fields: Omit<Stored, "id">, cwd: string): Promise<Stored> {
+		const folder = isInside(this.#root, cwd) ? relative(this.#root, cwd) || "." : cwd;
+		const stored = { id: randomUUID(), scope: this.scope, cwd: folder, ...fields, createdAt: Date.now() };
+		const problem = problemOf(stored);
+		if (problem) throw new Error(`That job cannot be scheduled: ${problem}.`);
+		if (this.scope === "project") await grantConsent(this.consentTo(stored));
+		await this.#change((records) => {
+			if (records.length >= MOST_JOBS) throw new Error(`There are already ${MOST_JOBS} jobs.`);
+			return [...records, stored];
+		});
+		return stored;
+	}
+
+	async remove({ stored }: Job): Promise<void> {
+		await this.#change((records) => records.filter((record) => !isObject(record) || record.id !== stored.id));
+		await updateState(this.#runsFile, (all) => delete all[this.#key(stored)]);
+	}
+
+	/** Sets a job's first time if it has none, or takes its run if that is due and nobody has. Says whether it took it. */
+	claim({ stored }: Job): Promise<boolean> {
+		return this.#note(stored, (runs) => {
+			const now = Date.now();
+			runs.nextRun ??=
+				typeof stored.nextRun === "number" ? Math.min(stored.nextRun, nextRun(stored, now)) : nextRun(stored, now);
+			if (runs.nextRun > now || this.#stateOf(stored, runs) !== "scheduled") return false;
+			Object.assign(runs, { runner: process.pid, lastRun: now, nextRun: nextRun(stored, now) });
+			return true;
+		});
+	}
+
+	finish({ stored }: Job, { ok, text, cost, interrupted }: Outcome): Promise<Runs> {
+		return this.#note(stored, (runs) => {
+			const now = Date.now();
+			// Times that came while it ran are skipped.
+			const next = (runs.nextRun ?? 0) > now ? runs.nextRun : nextRun(stored, now);
+			const failures = ok ? 0 : (runs.failures ?? 0) + (interrupted ? 0 : 1);
+			return Object.assign(runs, {
+				runner: undefined,
+				nextRun: next,
+				failures,
+				lastError: ok ? undefined : text.slice(0, 500),
+				cost: (runs.cost ?? 0) + cost,
+			});
+		});
+	}
+
+	async resume({ stored }: Job): Promise<void> {
+		await this.#note(stored, (runs) => Object.assign(runs, { failures: 0, nextRun: nextRun(stored, Date.now()) }));
+	}
+
+	#stateOf(stored: Stored, runs: Runs): Job["state"] {
+		if (this.scope === "project" && !hasConsent(this.consentTo(stored))) return "needs consent";
+		if (runs.runner && isAlive(runs.runner)) return "running";
+		return (runs.failures ?? 0) >= MOST_FAILURES ? "paused" : "scheduled";
+	}
+
+	/** A job whose schedule or task was edited by hand starts afresh. */
+	#key(stored: Stored): string {
+		return `${stored.id}-${createHash("sha256")
+			.update(JSON.stringify(essence(stored)))
+			.digest("hex")
+			.slice(0, 8)}`;
+	}
+
+	#records({ tasks = [], version = 1 }: JsonObject): unknown[] {
+		if (version !== 1) throw new StateError(this.#file, `its version is ${version}, and only 1 is known`);
+		if (!Array.isArray(tasks)) throw new StateError(this.#file, '"tasks" is not a list');
+		return tasks;
+	}
+
+	async #change(change: (records: unknown[]) => unknown[]): Promise<void> {
+		await updateState(this.#file, (data) => Object.assign(data, { version: 1, tasks: change(this.#records(data)) }), {
+			listKey: "tasks",
+		});
+	}
+
+	#note<R>(stored: Stored, change: (runs: Runs) => R): Promise<R> {
+		return updateState(this.#runsFile, (all) => {
+			all[this.#key(stored)] ??= {};
+			return change(all[this.#key(stored)] as Runs);
+		});
+	}
+}

@@ -1,0 +1,37 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { call } from "../../support/model.ts";
+import { residentMegabytes, visible } from "../measure.ts";
+import { warm } from "../subjects.ts";
+import { plainPi } from "./starting.ts";
+
+const CHILDREN = 32;
+const load = call("tool_search", { query: "subagent" });
+const batch = { name: "subagent", args: { async: true, tasks: Array(8).fill({ agent: "worker", task: "Wait" }) } };
+
+export const agents = [
+	{
+		rows: [14],
+		title: "a subagent call to the child's first request, and memory for each of 32 children; or a new Pi",
+		subjects: ["pinion", "plain Pi"],
+		async measure(rig, subject) {
+			if (subject.cli) {
+				const { ms, megabytes } = await plainPi(rig, subject);
+				return { ms, MB: megabytes };
+			}
+			rig.box.write(`${rig.box.home}/.pi/pi-config-settings.json`, { async_max_concurrent: CHILDREN });
+			const nvim = await warm(rig, subject);
+			const single = call("subagent", { agent: "worker", task: "Answer", estimatedSeconds: 1 });
+			const [, parent, child] = await rig.scriptAll(load, single, "Answered", "FINISHED");
+			await nvim.keys("go<CR>");
+			await visible(nvim, "FINISHED");
+			const ms = (await child).at - (await parent).at;
+			const before = residentMegabytes(nvim.pid);
+			const waiting = Array(CHILDREN + 1).fill({ text: ["Waiting", 60_000] });
+			const requests = await rig.scriptAll({ calls: Array(CHILDREN / 8).fill(batch) }, ...waiting);
+			await nvim.keys("more<CR>");
+			await Promise.all(requests);
+			await delay(500);
+			return { ms, MB: (residentMegabytes(nvim.pid) - before) / CHILDREN };
+		},
+	},
+];
