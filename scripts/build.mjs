@@ -76,8 +76,6 @@ const hostAndExtension = build({
 	splitting: true,
 	format: "esm",
 	mainFields: ["module", "main"],
-	// Bundled CommonJS libraries expect these two.
-	define: { __filename: "import.meta.filename" },
 	banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
 	plugins: [withoutWinston, sharedWithPi],
 });

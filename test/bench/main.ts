@@ -6,14 +6,14 @@ import { agents } from "./rows/agents.ts";
 import { resuming } from "./rows/resuming.ts";
 import { starting } from "./rows/starting.ts";
 import { streaming } from "./rows/streaming.ts";
-import { tree } from "./rows/tree.ts";
+import { trees } from "./rows/tree.ts";
 import { subjectsFrom } from "./subjects.ts";
 
 /**
  * A case has the `rows` that it serves, a `title`, the names of its `subjects` with ours first, and
  * `measure(rig, subject)`, which gives each figure by its label.
  */
-const CASES = [...starting, ...streaming, ...resuming, ...tree, ...agents];
+const CASES = [...starting, ...streaming, ...resuming, ...trees, ...agents];
 
 const text = { type: "string" };
 const { values: options } = parseArgs({

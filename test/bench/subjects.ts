@@ -38,6 +38,7 @@ export function subjectsFrom(options) {
 		pinion,
 		"Pi's TUI": tui(""),
 		"Pi's TUI with pinion": tui(`-e '${ROOT}'`),
+		ripgrep: { program: true },
 		"plain Pi": { cli: [] },
 		"plain Pi with pinion": { cli: ["-e", ROOT] },
 		"pi.nvim": options["pi-nvim"] && piNvim(options["pi-nvim"]),

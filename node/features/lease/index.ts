@@ -71,6 +71,11 @@ export function lease({ pi }: Kit): void {
 		const file = ctx.sessionManager.getSessionFile();
 		// A reload does not read the file again, so all of it may hold news.
 		held = file ? { file, lease: new Lease(file), checked: event.reason === "reload" ? 0 : sizeOf(file) } : undefined;
+		held?.lease.take();
+	});
+
+	// Our command exists only from this event on.
+	pi.on("resources_discover", (_event, ctx) => {
 		if (held?.lease.take() && ctx.hasUI) offer = setTimeout(resolve);
 	});
 
