@@ -76,6 +76,8 @@ const hostAndExtension = build({
 	splitting: true,
 	format: "esm",
 	mainFields: ["module", "main"],
+	// Bundled CommonJS libraries expect it.
+	define: { __filename: "import.meta.filename" },
 	banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
 	plugins: [withoutWinston, sharedWithPi],
 });
