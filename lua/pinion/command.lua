@@ -1,6 +1,7 @@
 -- The :Pi command.
 local chats = require("pinion.chat")
 local host = require("pinion.host")
+local relay = require("pinion.editor.relay")
 local selection = require("pinion.chat.selection")
 
 local M = {}
@@ -10,7 +11,7 @@ local function settled()
 end
 
 --- The editor's own subcommands, which win over slash commands of the same name.
----@type table<string, fun(args: string, attachment: string?)>
+---@type table<string, fun(args: string, attachment: string?, command: vim.api.keyset.create_user_command.command_args)>
 local subcommands = {
   prompt = function(text, attachment)
     if text == "" then
@@ -20,6 +21,8 @@ local subcommands = {
     chats.send(attachment and text .. "\n\n" .. attachment or text)
   end,
   abort = function()
+    require("pinion.editor.rewrite").abort()
+    relay.abort()
     chats.abort()
   end,
   restart = function()
@@ -39,7 +42,20 @@ local subcommands = {
     end)
   end,
   review = function(args)
-    chats.send("/nvim-review " .. args, { command = true, hidden = true })
+    if require("pinion.editor.rewrite.hunks").decide(vim.trim(args)) then
+      return settled()
+    end
+    relay.run("nvim-review", args)
+  end,
+  edit = function(instruction, _, command)
+    local refusal = require("pinion.editor.rewrite").start(command, vim.trim(instruction))
+    if refusal then
+      vim.notify(refusal, vim.log.levels.WARN)
+      settled()
+    end
+  end,
+  ["nvim-changed-files"] = function(args)
+    relay.run("nvim-changed-files", args)
   end,
   terminal = function(args)
     require("pinion.terminal").open(vim.split(args, "%s+", { trimempty = true }), settled)
@@ -56,8 +72,9 @@ function M.run(command)
   local attachment = command.range > 0 and selection.of_command(command) or nil
   local name, args = command.args:match("^(%S*) ?(.*)$")
   if subcommands[name] then
-    subcommands[name](args, attachment)
+    subcommands[name](args, attachment, command)
   elseif name ~= "" then
+    relay.used({ hosted = true })
     local text = "/" .. command.args:gsub("^/", "")
     chats.send(attachment and text .. "\n\n" .. attachment or text, { command = true })
   elseif attachment then
@@ -72,7 +89,9 @@ end
 ---@return string[]
 function M.complete(lead, line)
   local name = line:match("Pi%s+/?(%S+)%s")
-  if name then
+  if name == "review" then
+    return require("pinion.editor.review.bindings").complete(line:match("Pi%s+/?review%s+(.*)$"), lead)
+  elseif name then
     return (name == "resume" or name == "export") and vim.fn.getcompletion(lead, "file") or {}
   end
   chats.prepare()

@@ -86,6 +86,11 @@ const table = {
 		description: "What waits for your approval: nothing, edits, or edits and commands.",
 		loosens: (value: Approval, own: Approval) => APPROVALS.indexOf(value) < APPROVALS.indexOf(own),
 	},
+	diagnostics_wait_ms: {
+		...integer(1000, 0, 30_000),
+		group: "Editing",
+		description: "How many milliseconds an edit waits for new errors. 0 means no check.",
+	},
 	task_panel: { ...flag(true), group: "Tasks", description: "Whether the task panel appears when there are tasks." },
 	task_auto_clear_enabled: {
 		...flag(true),
@@ -153,6 +158,9 @@ const table = {
 	restore_enable: feature("The offer to restore files after a move in the tree"),
 	repair_enable: feature("/repair, and mending a damaged session to open it"),
 	session_search_enable: feature("session_search"),
+	lsp_enable: feature("The lsp tools, and new errors in an edit's result"),
+	mentions_enable: feature("Mentions and images in prompts"),
+	rewrite_enable: feature(":Pi edit"),
 	tasks_enable: feature("The Task tools and /tasks"),
 	questions_enable: feature("ask_user, ask_rich_questions and /rich-questions"),
 	tools_enable: feature("/tools and its saved selections", { guards: true }),

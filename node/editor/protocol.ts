@@ -5,18 +5,20 @@
 // arrives as an array.
 import type { BufferCalls, BufferEvents } from "./protocol/buffers.ts";
 import type { ChatCalls, ChatEvents } from "./protocol/chat.ts";
+import type { ContextCalls, ContextEvents } from "./protocol/context.ts";
+import type { LspCalls } from "./protocol/lsp.ts";
 import type { ViewCalls, ViewEvents } from "./protocol/views.ts";
 
 /** Raised, with its twin in lua/pinion/rpc.lua, by any release that changes a call or an event. */
 export const PROTOCOL = 1;
 
 /** What Node asks of Lua. */
-export interface Calls extends BufferCalls, ChatCalls, ViewCalls {
+export interface Calls extends BufferCalls, ChatCalls, ContextCalls, LspCalls, ViewCalls {
 	/** Fires the autocommand `User Pinion<name>`. */
 	"editor.events.fire"(params: { name: string; data: object }): void;
 }
 
 /** What Lua tells Node. */
-export interface Events extends BufferEvents, ChatEvents, ViewEvents {
+export interface Events extends BufferEvents, ChatEvents, ContextEvents, ViewEvents {
 	reply: { id: number; result?: unknown; error?: string; expired?: boolean };
 }

@@ -1,4 +1,5 @@
 import { fuzzyFilter } from "@earendil-works/pi-tui";
+import { isMentionName, MENTIONS } from "../core/mentions.ts";
 import type { ChatEvents, Suggestion } from "../editor/protocol/chat.ts";
 import { oneLine } from "../transcript/sections.ts";
 import type { Chat } from "./chat.ts";
@@ -42,12 +43,18 @@ async function argumentsOf(chat: Chat, name: string, typed: string): Promise<Sug
 	return (items ?? []).map(({ value, label, description }) => ({ word: value, abbr: label, menu: description }));
 }
 
+function fileSuggestion(path: string): Suggestion {
+	const word = isMentionName(path.toLowerCase()) ? `./${path}` : path;
+	return { word: /\s/.test(word) ? `@"${word}"` : `@${word}`, abbr: path };
+}
+
 /** What could complete the end of `line`, and how much of that end it replaces. */
 async function complete(chat: Chat, line: string, first: boolean): Promise<[typed: string, Suggestion[]]> {
 	const [mention, query = ""] = /(?<=^|[\s(])@(?:"([^"]*)|\S*)$/.exec(line) ?? [];
 	if (mention) {
+		const names = Object.entries(MENTIONS).map(([name, menu]) => ({ word: `@${name}`, menu }));
 		const paths = await matchFiles(chat.cwd, query || mention.replace(/^@"?/, ""), MOST_SUGGESTIONS);
-		return [mention, paths.map((path) => ({ word: /\s/.test(path) ? `@"${path}"` : `@${path}`, abbr: path }))];
+		return [mention, [...names.filter(({ word }) => word.startsWith(mention)), ...paths.map(fileSuggestion)]];
 	}
 	const [command, name = "", typed] = (first && /^\/(\S*)(?: +(.*))?$/.exec(line)) || [];
 	if (!command) return ["", []];

@@ -1,5 +1,6 @@
 // The blocks for everything but tool calls.
 import { parseSkillBlock } from "@earendil-works/pi-coding-agent";
+import { labelOfAttachment } from "../core/mentions.ts";
 import { ansi } from "./ansi.ts";
 import type { Block, Drawing } from "./block.ts";
 import { Markdown, markdown } from "./markdown.ts";
@@ -46,10 +47,15 @@ export function notice(text: string, level: Level = "info"): Block {
 export function userMessage(content: Content): Block {
 	return {
 		draw() {
-			const text = textOf(content);
+			const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+			const labels = parts.map((part) => labelOfAttachment(part.text ?? ""));
+			const firstAttachment = labels.findIndex(Boolean);
+			const text = textOf(firstAttachment < 0 ? parts : parts.slice(0, firstAttachment));
 			const skill = parseSkillBlock(text);
 			const shown = skill ? `/skill:${skill.name} ${skill.userMessage ?? ""}` : text;
-			return { section: shaded(indented(markdown(shown), "❯", "PinionUserMark"), "PinionUser") };
+			const attached = labels.flatMap((label) => (label ? row([`+ ${oneLine(label)}`, "PinionMuted"]) : []));
+			const body = joined([markdown(shown), ...attached]);
+			return { section: shaded(indented(body, "❯", "PinionUserMark"), "PinionUser") };
 		},
 	};
 }

@@ -3,6 +3,7 @@ local chats = require("pinion.chat")
 local completion = require("pinion.chat.completion")
 local keys = require("pinion.keys")
 local prompt = require("pinion.chat.prompt")
+local relay = require("pinion.editor.relay")
 local window = require("pinion.chat.window")
 
 local api, fn = vim.api, vim.fn
@@ -54,7 +55,13 @@ local function send(chat)
   elseif fn.pumvisible() == 1 then
     fn.complete(fn.col("."), {})
   end
+  relay.used({ hosted = true })
   prompt.submit(chat, false)
+end
+
+---@param chat pinion.Chat
+local function paste_image(chat)
+  chats.send("/paste-image", { chat = chat, command = true, hidden = true })
 end
 
 ---@param chat pinion.Chat
@@ -113,6 +120,7 @@ local ACTIONS = {
     },
     { "abort", "<C-c>", "Stop the agent", abort, BOTH },
     { "complete", "<Tab>", "Complete a /command or @file", complete, { "i" } },
+    { "paste_image", "<C-v>", "Paste an image from the clipboard", paste_image, { "i" } },
     { "older", "<Up>", "Older prompt", recall(1, "<Up>"), BOTH },
     { "newer", "<Down>", "Newer prompt", recall(-1, "<Down>"), BOTH },
     { "switch", "<Tab>", "Go to the transcript (Normal mode)", window.switch },

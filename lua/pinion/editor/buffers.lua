@@ -51,7 +51,7 @@ local function write_all(updates)
 end
 
 --- Ends the current buffer's undo step, even in Insert mode.
-local function break_undo()
+function M.break_undo()
   vim.cmd("noautocmd let &l:undolevels = &l:undolevels")
 end
 
@@ -61,7 +61,7 @@ local function change_lines(update)
   local bo = vim.bo[bufnr]
   local modifiable, readonly = bo.modifiable, bo.readonly
   bo.modifiable, bo.readonly = true, false
-  break_undo()
+  M.break_undo()
   for hunk in vim.iter(update.hunks):rev() do
     -- Lines that are rewritten in place keep their marks and folds, which the API's calls would drop.
     local paired = math.min(hunk["end"] - hunk.start, #hunk.lines)
@@ -74,7 +74,7 @@ local function change_lines(update)
       vim.fn.setbufline(bufnr, hunk.start + n, (hunk.lines[n]:gsub("%z", "\n")))
     end
   end
-  break_undo()
+  M.break_undo()
   if update.endofline ~= nil then
     bo.endofline = update.endofline
   end

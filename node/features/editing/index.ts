@@ -1,13 +1,14 @@
 // Edits beside the user: Pi's file tools through the write path, the journal around every other tool, and review.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Kit } from "../kit.ts";
+import type { WriteGuard, WritePath } from "../write-path.ts";
 import type { Review } from "./review/review.ts";
 import { REVIEW_ARGUMENTS } from "./review/usage.ts";
 import type { EditingSession } from "./session.ts";
 import { addFileTools } from "./tools.ts";
 
 /** How other features reach the write path and the journal. */
-export interface Editing {
+export interface Editing extends WritePath {
 	session(ctx: ExtensionContext): Promise<EditingSession>;
 }
 
@@ -23,12 +24,13 @@ function needsSnapshots({ pi, tools }: Kit, name: string): boolean {
 
 export function editing(kit: Kit): Editing {
 	const { pi } = kit;
+	const guards: WriteGuard[] = [];
 	let starting: Promise<EditingSession> | undefined;
 	let reviewing: Promise<Review> | undefined;
 	let warmUp: NodeJS.Timeout | undefined;
 
 	function session(ctx: ExtensionContext): Promise<EditingSession> {
-		starting ??= import("./session.ts").then(({ EditingSession }) => EditingSession.start(kit, ctx));
+		starting ??= import("./session.ts").then(({ EditingSession }) => EditingSession.start(kit, ctx, guards));
 		return starting;
 	}
 
@@ -82,7 +84,7 @@ export function editing(kit: Kit): Editing {
 		await (await starting)?.close();
 	});
 
-	return { session };
+	return { session, beforeWrite: (guard) => guards.push(guard) };
 }
 
 function ignore(): void {}

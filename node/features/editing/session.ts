@@ -13,6 +13,7 @@ import type { Edit, Plan } from "../../workspace/plan.ts";
 import { Reading } from "../../workspace/reading.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import type { Kit } from "../kit.ts";
+import type { WriteGuard } from "../write-path.ts";
 import { count } from "./words.ts";
 
 /** How often buffers follow a command that is still running, so that a save meanwhile erases none of its work. */
@@ -27,17 +28,19 @@ export class EditingSession {
 	readonly #kit: Kit;
 	readonly #ctx: ExtensionContext;
 	readonly #project: Held<Project>;
+	readonly #guards: WriteGuard[];
 	readonly #warned = new Set<string>();
 	/** The calls that are running between snapshots, each with the files in which it has met unsaved text. */
 	readonly #calls = new Map<string, Set<string>>();
 	#followed?: Buffers;
 	#turn = randomUUID();
 
-	static async start(kit: Kit, ctx: ExtensionContext): Promise<EditingSession> {
-		return new EditingSession(kit, ctx, await holdProject(ctx.cwd));
+	static async start(kit: Kit, ctx: ExtensionContext, guards: WriteGuard[]): Promise<EditingSession> {
+		return new EditingSession(kit, ctx, await holdProject(ctx.cwd), guards);
 	}
 
-	private constructor(kit: Kit, ctx: ExtensionContext, project: Held<Project>) {
+	private constructor(kit: Kit, ctx: ExtensionContext, project: Held<Project>, guards: WriteGuard[]) {
+		this.#guards = guards;
 		this.#kit = kit;
 		this.#ctx = ctx;
 		this.#project = project;
@@ -61,9 +64,15 @@ export class EditingSession {
 	async commit(edits: Edit[], call: string | undefined, ctx: ExtensionContext): Promise<Plan[]> {
 		const texts = edits.filter((edit) => "text" in edit);
 		for (const { file, text } of texts) this.reading.check(file, text);
+		for (const guard of this.#guards) await guard(edits, call, ctx);
 		const plans = await this.workspace.commit(edits, this.journal.recorder(this.#origin(call, ctx)));
 		for (const { file, text } of texts) this.reading.wrote(file, text);
 		return plans;
+	}
+
+	/** Notes lines of a file that the model was shown other than by `read`. */
+	async shown(path: string, text: string): Promise<void> {
+		this.reading.saw(await this.workspace.openOne(realPath(path)), text);
 	}
 
 	warmUp(): void {

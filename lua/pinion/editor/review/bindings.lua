@@ -4,8 +4,8 @@ local keys = require("pinion.keys")
 local M = {}
 
 ---@class (exact) pinion.ReviewHandlers
----@field command fun(args: string) Does as `:Pi review {args}`
----@field step fun(direction: 1|-1)
+---@field command fun(args: string): boolean Does as `:Pi review {args}`, and says whether that concerned it
+---@field step? fun(direction: 1|-1) Only a whole review has this
 
 ---@type { name: string, keys: string, desc: string, args?: string, step?: 1|-1 }[]
 local ACTIONS = {
@@ -27,6 +27,9 @@ local ACTIONS = {
 --- For each buffer that has our keys, the mappings of its own that they hide.
 ---@type table<integer, table[]>
 local hidden = {}
+--- Who answers them there: `:Pi edit`, which is asked first, and a review.
+---@type table<integer, pinion.ReviewHandlers[]>
+local owners = {}
 
 ---@param action { name: string, keys: string }
 ---@return string
@@ -44,14 +47,32 @@ local function help()
   vim.lsp.util.open_floating_preview(lines, "", { border = "rounded", title = " Review ", focusable = false })
 end
 
---- The main keys, for the title of the list.
+--- Some actions' keys, and the one for help.
+---@param names string[]
 ---@return string
-function M.hint()
+function M.hint(names)
   local shown = vim.iter(ACTIONS):map(function(action)
-    local is_main = vim.list_contains({ "next", "keep", "revert", "help" }, action.name) and spell(action) ~= ""
+    local is_main = (action.name == "help" or vim.list_contains(names, action.name)) and spell(action) ~= ""
     return is_main and ("  %s %s"):format(spell(action), action.name) or nil
   end)
   return "  " .. shown:join("")
+end
+
+--- The words that can follow `:Pi review {typed}`, where `typed` ends with `lead`.
+---@param typed string
+---@param lead string
+---@return string[]
+function M.complete(typed, lead)
+  local phrases = { "turn", "session", "conflict" }
+  for _, action in ipairs(ACTIONS) do
+    table.insert(phrases, action.args)
+  end
+  return vim
+    .iter(phrases)
+    :map(function(phrase)
+      return vim.startswith(phrase, typed) and phrase:sub(#typed - #lead + 1):match("^%S+$") or nil
+    end)
+    :totable()
 end
 
 ---@return string[]
@@ -66,8 +87,27 @@ local function all_keys()
 end
 
 ---@param bufnr integer
+---@param args string
+---@return boolean
+local function answer(bufnr, args)
+  return vim.iter(owners[bufnr]):any(function(owner)
+    return owner.command(args)
+  end)
+end
+
+---@param bufnr integer
+---@return boolean
+function M.is_shared(bufnr)
+  return #(owners[bufnr] or {}) > 1
+end
+
+---@param bufnr integer
 ---@param handlers pinion.ReviewHandlers
 function M.attach(bufnr, handlers)
+  owners[bufnr] = owners[bufnr] or {}
+  if not vim.list_contains(owners[bufnr], handlers) then
+    table.insert(owners[bufnr], handlers.step and #owners[bufnr] + 1 or 1, handlers)
+  end
   hidden[bufnr] = hidden[bufnr]
     or vim.api.nvim_buf_call(bufnr, function()
       return vim.tbl_filter(
@@ -81,12 +121,13 @@ function M.attach(bufnr, handlers)
     end)
   local actions = vim.tbl_map(function(action)
     local function run()
-      if action.args then
-        handlers.command(action.args)
-      elseif action.step then
-        handlers.step(action.step)
-      else
+      local last = owners[bufnr][#owners[bufnr]]
+      if action.step and last.step then
+        last.step(action.step)
+      elseif action.name == "help" then
         help()
+      elseif not (action.args and answer(bufnr, action.args)) then
+        vim.notify("Nothing here to do that with. The result of :Pi edit can be kept or reverted.")
       end
     end
     return { name = action.name, keys = action.keys, desc = action.desc, run = run }
@@ -94,18 +135,30 @@ function M.attach(bufnr, handlers)
   keys.map(bufnr, "review", actions)
 end
 
-function M.detach_all()
-  for bufnr, mappings in pairs(hidden) do
-    if vim.api.nvim_buf_is_loaded(bufnr) then
-      for _, key in ipairs(all_keys()) do
-        pcall(vim.keymap.del, "n", key, { buffer = bufnr }) -- The user may have removed it
-      end
-      vim.api.nvim_buf_call(bufnr, function()
-        vim.iter(mappings):each(vim.fn.mapset)
-      end)
+---@param bufnr integer
+local function restore(bufnr)
+  if vim.api.nvim_buf_is_loaded(bufnr) then
+    for _, key in ipairs(all_keys()) do
+      pcall(vim.keymap.del, "n", key, { buffer = bufnr }) -- The user may have removed it
+    end
+    vim.api.nvim_buf_call(bufnr, function()
+      vim.iter(hidden[bufnr]):each(vim.fn.mapset)
+    end)
+  end
+  hidden[bufnr], owners[bufnr] = nil, nil
+end
+
+---@param handlers pinion.ReviewHandlers
+---@param only? integer Default: every buffer
+function M.detach(handlers, only)
+  for bufnr, all in pairs(owners) do
+    owners[bufnr] = vim.tbl_filter(function(owner)
+      return owner ~= handlers or bufnr ~= (only or bufnr)
+    end, all)
+    if #owners[bufnr] == 0 then
+      restore(bufnr)
     end
   end
-  hidden = {}
 end
 
 return M

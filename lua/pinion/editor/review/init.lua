@@ -80,6 +80,7 @@ local handlers = {
     if not ((args == "diff" or args == "close") and compare.leave()) then
       send("review.key", { args = args, target = M.target() })
     end
+    return true
   end,
 }
 
@@ -158,7 +159,7 @@ function M.close(params)
   end
   review = nil
   vim.api.nvim_del_augroup_by_name("pinion.review")
-  bindings.detach_all()
+  bindings.detach(handlers)
   draw_all()
   quickfix.clear(LIST)
 end
@@ -178,7 +179,11 @@ function M.open(params, chan)
   vim.cmd.stopinsert()
   local first = params.items[1]
   windows.open_file(first.path, first.lnum)
-  quickfix.show({ name = LIST, title = params.title .. bindings.hint(), places = params.items })
+  quickfix.show({
+    name = LIST,
+    title = params.title .. bindings.hint({ "next", "keep", "revert" }),
+    places = params.items,
+  })
   M.update(params)
 end
 

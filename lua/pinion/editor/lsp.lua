@@ -1,0 +1,245 @@
+-- Passes the model's questions to Neovim's language servers. node/features/lsp/ writes them and reads the answers.
+local files = require("pinion.editor.files")
+local rpc = require("pinion.rpc")
+local windows = require("pinion.editor.windows")
+
+local api = vim.api
+
+local M = {}
+
+local POLL_MS = 20
+--- How long a buffer may take to get a server that is ready.
+local ATTACH_MS = 2000
+local REQUEST_MS = 20000
+
+--- The buffers that were loaded for a Pi, with its channel.
+---@type table<integer, integer>
+local borrowed = {}
+
+--- Calls back once a condition holds, or after `ms`. Unlike `vim.wait` it leaves the user free to type.
+---@param ms integer
+---@param holds fun(): boolean
+---@param callback fun()
+function M.when(ms, holds, callback)
+  local deadline = vim.uv.now() + ms
+  local function check()
+    if holds() or vim.uv.now() >= deadline then
+      return callback()
+    end
+    vim.defer_fn(check, POLL_MS)
+  end
+  check()
+end
+
+--- The loaded buffers of files, by their real paths.
+---@return table<string, integer>
+function M.loaded()
+  local buffers = {}
+  for _, bufnr in ipairs(api.nvim_list_bufs()) do
+    if api.nvim_buf_is_loaded(bufnr) and vim.bo[bufnr].buftype == "" and api.nvim_buf_get_name(bufnr) ~= "" then
+      buffers[files.path(bufnr)] = bufnr
+    end
+  end
+  return buffers
+end
+
+---@return table<string, integer>
+function M.ticks()
+  return vim.tbl_map(api.nvim_buf_get_changedtick, M.loaded())
+end
+
+---@param path string
+---@return integer bufnr
+local function buffer_of(path)
+  return M.loaded()[path] or error(path .. " was closed in Neovim meanwhile.", 0)
+end
+
+--- The running servers that have files of this one's type open, in a workspace that holds it.
+---@param path string
+---@return vim.lsp.Client[]
+local function likely_servers(path)
+  local filetype = vim.filetype.match({ filename = path })
+  return vim.tbl_filter(function(client)
+    local is_inside = vim.iter(client.workspace_folders or {}):any(function(folder)
+      return vim.fs.relpath(vim.fn.resolve(vim.uri_to_fname(folder.uri)), path) ~= nil
+    end)
+    return is_inside
+      and vim.iter(vim.tbl_keys(client.attached_buffers)):any(function(bufnr)
+        return api.nvim_buf_is_valid(bufnr) and vim.bo[bufnr].filetype == filetype
+      end)
+  end, vim.lsp.get_clients())
+end
+
+---@param params { paths: string[] }
+---@return string[]
+function M.covered(params)
+  if not package.loaded["vim.lsp"] then
+    return {}
+  end
+  local loaded = M.loaded()
+  return vim.tbl_filter(function(path)
+    return #(loaded[path] and vim.lsp.get_clients({ bufnr = loaded[path] }) or likely_servers(path)) > 0
+  end, params.paths)
+end
+
+--- Unloads a borrowed buffer, unless the user has taken it up.
+---@param bufnr integer
+local function give_back(bufnr)
+  borrowed[bufnr] = nil
+  if not api.nvim_buf_is_valid(bufnr) then
+    return
+  end
+  if not vim.bo[bufnr].modified and #vim.fn.win_findbuf(bufnr) == 0 then
+    api.nvim_buf_delete(bufnr, { unload = true })
+  end
+  windows.without_swap_prompt(function()
+    vim.bo[bufnr].swapfile = vim.go.swapfile
+  end)
+end
+
+---@param _ table
+---@param chan integer
+function M.release(_, chan)
+  for bufnr, owner in pairs(borrowed) do
+    if owner == chan then
+      give_back(bufnr)
+    end
+  end
+end
+
+---@param params { path: string }
+---@param chan integer
+---@return boolean
+function M.borrow(params, chan)
+  if M.loaded()[params.path] then
+    return false
+  end
+  if not vim.list_contains(vim.tbl_values(borrowed), chan) then
+    rpc.on_close(chan, function()
+      M.release({}, chan)
+    end)
+  end
+  local bufnr = vim.fn.bufadd(params.path)
+  borrowed[bufnr] = chan
+  -- A swap file would make another Neovim ask about a file that the user has not opened.
+  vim.bo[bufnr].swapfile = false
+  windows.without_swap_prompt(function()
+    vim.fn.bufload(bufnr)
+  end)
+  api.nvim_create_autocmd("BufEnter", {
+    buffer = bufnr,
+    callback = function()
+      -- Changing a hidden buffer enters it too, in a window that the user never sees.
+      if vim.fn.win_gettype() == "autocmd" then
+        return false
+      elseif borrowed[bufnr] then
+        give_back(bufnr)
+      end
+      return true
+    end,
+  })
+  for _, client in ipairs(likely_servers(params.path)) do
+    -- A server that was started by hand attaches to nothing by itself.
+    if not vim.lsp.config[client.name] then
+      vim.lsp.buf_attach_client(bufnr, client.id)
+    end
+  end
+  return true
+end
+
+---@param client vim.lsp.Client
+---@return table
+local function describe(client)
+  return {
+    id = client.id,
+    name = client.name,
+    encoding = client.offset_encoding,
+    commands = vim.tbl_get(client.server_capabilities or {}, "executeCommandProvider", "commands") or {},
+    resolves = client:supports_method("codeAction/resolve"),
+  }
+end
+
+---@param params { path: string, method: string }
+---@return fun(done: fun(result: table))
+function M.servers(params)
+  local bufnr = buffer_of(params.path)
+  local uri = vim.uri_from_bufnr(bufnr)
+  return function(done)
+    M.when(ATTACH_MS, function()
+      return #vim.lsp.get_clients({ bufnr = bufnr }) > 0
+    end, function()
+      local attached = vim.tbl_map(function(client)
+        return client.name
+      end, vim.lsp.get_clients({ bufnr = bufnr }))
+      local able = vim.lsp.get_clients({ bufnr = bufnr, method = params.method })
+      done({ uri = uri, attached = attached, able = vim.tbl_map(describe, able) })
+    end)
+  end
+end
+
+--- Collects the edits that a server asks for, which Neovim would apply behind the write path's back.
+---@param client vim.lsp.Client
+---@param edits string[]
+---@return fun() stop
+local function divert_edits(client, edits)
+  local own = client.handlers["workspace/applyEdit"]
+  client.handlers["workspace/applyEdit"] = function(_, request)
+    table.insert(edits, vim.json.encode(request.edit))
+    return { applied = true }
+  end
+  return function()
+    client.handlers["workspace/applyEdit"] = own
+  end
+end
+
+---@param params { path: string, server: integer, method: string, json: string }
+---@return fun(done: fun(result: table?, err: string?))
+function M.request(params)
+  local client = vim.lsp.get_client_by_id(params.server) or error("The language server has stopped.", 0)
+  local bufnr, ticks, edits = buffer_of(params.path), M.ticks(), {}
+  return function(done)
+    local stop_diverting = params.method == "workspace/executeCommand" and divert_edits(client, edits)
+    local answer
+    local function finish()
+      if stop_diverting then
+        stop_diverting()
+      end
+      if answer.err then
+        return done(nil, ("%s: %s"):format(client.name, answer.err.message))
+      end
+      done({ json = vim.json.encode(answer.result or vim.NIL), edits = edits, ticks = ticks })
+    end
+    local is_sent, id = client:request(params.method, vim.json.decode(params.json), function(err, result)
+      if not answer then
+        answer = { err = err, result = result }
+        finish()
+      end
+    end, bufnr)
+    vim.defer_fn(function()
+      if not answer then
+        answer = { err = { message = "It did not answer in time." } }
+        finish()
+        if id then
+          client:cancel_request(id)
+        end
+      end
+    end, is_sent and REQUEST_MS or 0)
+  end
+end
+
+---@param params { path: string, server: integer, first: integer, last: integer }
+---@return string
+function M.published(params)
+  local namespaces = {}
+  for id, namespace in pairs(vim.diagnostic.get_namespaces()) do
+    -- Pushed and pulled diagnostics lie in namespaces such as "nvim.lsp.name.3" and "nvim.lsp.name.3.pull".
+    namespaces[id] = (namespace.name .. "."):find(("lsp%%..+%%.%d%%."):format(params.server)) ~= nil
+  end
+  local found = vim.iter(vim.diagnostic.get(buffer_of(params.path))):map(function(diagnostic)
+    local is_there = diagnostic.lnum <= params.last and diagnostic.end_lnum >= params.first
+    return is_there and namespaces[diagnostic.namespace] and vim.json.encode(diagnostic.user_data.lsp) or nil
+  end)
+  return "[" .. found:join(",") .. "]"
+end
+
+return M

@@ -1,0 +1,91 @@
+// Commands that `:Pi` runs with the chat closed, in whichever Pi was last used. Its twin is lua/pinion/editor/relay.lua.
+import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../../core/errors.ts";
+import { link } from "../../editor/link.ts";
+import type { Kit } from "../kit.ts";
+
+type Handler = (args: string, ctx: ExtensionCommandContext) => Promise<void>;
+
+/** How long a prompt that a command has sent may take to start. One that fails first says nothing of it. */
+const START_MS = 5000;
+
+/** Gives the function that makes a kit's commands reachable from `:Pi`. */
+export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
+	const { hosted } = link;
+	/** The commands that Neovim has asked of this terminal, and that are about to start. */
+	const asked: string[] = [];
+	let starting: PromiseWithResolvers<void> | undefined;
+	let stopListening: (() => void) | undefined;
+
+	const tell = (text: string, level = "info") => editor()?.post("editor.relay.notify", { text, level, hosted });
+
+	function run({ name, args }: { name: string; args: string }): void {
+		if (pi.getCommands().some((command) => command.name === name)) {
+			asked.push(name);
+			pi.sendUserMessage(`/${name} ${args}`, { expandPromptTemplates: true });
+			return;
+		}
+		tell(`The Pi in the terminal has no /${name}. Is its feature switched off?`, "error");
+		editor()?.post("editor.relay.finished", {});
+	}
+
+	function used(): void {
+		if (!hosted) stopListening ??= editor()?.on("relay.run", run);
+		editor()?.post("editor.relay.used", { hosted });
+	}
+
+	async function idle(ctx: ExtensionCommandContext): Promise<void> {
+		await nextTurn();
+		await Promise.race([starting?.promise, delay(START_MS, undefined, { ref: false })]);
+		starting = undefined;
+		await ctx.waitForIdle();
+	}
+
+	function relayed(name: string, handler: Handler): Handler {
+		return async (args, ctx) => {
+			const isAsked = asked.includes(name);
+			if (!hosted && !isAsked) return handler(args, ctx);
+			if (isAsked) asked.splice(asked.indexOf(name), 1);
+			const { ui } = ctx;
+			const notify: typeof ui.notify = (text, level) => {
+				if (hosted) ui.notify(text, level);
+				tell(text, level);
+			};
+			editor()?.post("editor.relay.started", { name });
+			await handler(args, Object.create(ctx, { ui: { value: { ...ui, notify } } })).catch((error) =>
+				notify(messageOf(error), "error"),
+			);
+			if (!isAsked) return;
+			// A session that has been replaced meanwhile refuses to wait, and has told Neovim that it left.
+			await idle(ctx).catch(() => {});
+			if (stopListening) editor()?.post("editor.relay.finished", {});
+		};
+	}
+
+	pi.on("session_start", (event, ctx) => {
+		// The host starts sessions ahead of need, which is no sign of use.
+		if (ctx.mode === "tui" && (!hosted || event.reason !== "startup")) used();
+	});
+	pi.on("input", ({ source, streamingBehavior }, ctx) => {
+		if (!streamingBehavior) starting = Promise.withResolvers();
+		if (ctx.mode === "tui" && source === "interactive") used();
+		return { action: "continue" };
+	});
+	pi.on("agent_start", () => starting?.resolve());
+	pi.on("session_shutdown", () => {
+		if (!stopListening) return;
+		stopListening();
+		stopListening = undefined;
+		editor()?.post("editor.relay.leave", {});
+	});
+
+	return (kit) => ({
+		...kit,
+		pi: {
+			...kit.pi,
+			registerCommand: (name, command) =>
+				kit.pi.registerCommand(name, { ...command, handler: relayed(name, command.handler) }),
+		},
+	});
+}
