@@ -59,7 +59,10 @@ function M.settled(params)
       vim.iter(waiting):each(pull)
       return #waiting == 0
     end, function()
-      done({ findings = context.diagnostics(), ticks = lsp.ticks() })
+      local silent = vim.tbl_filter(function(path)
+        return not heard[loaded[path]]
+      end, params.paths)
+      done({ findings = context.diagnostics(), ticks = lsp.ticks(), silent = silent })
     end)
   end
 end

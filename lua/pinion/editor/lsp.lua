@@ -15,6 +15,7 @@ local REQUEST_MS = 20000
 --- The buffers that were loaded for a Pi, with its channel.
 ---@type table<integer, integer>
 local borrowed = {}
+local group = api.nvim_create_augroup("pinion.lsp", {})
 
 --- Calls back once a condition holds, or after `ms`. Unlike `vim.wait` it leaves the user free to type.
 ---@param ms integer
@@ -89,6 +90,7 @@ local function give_back(bufnr)
   if not api.nvim_buf_is_valid(bufnr) then
     return
   end
+  api.nvim_clear_autocmds({ group = group, buffer = bufnr })
   if not vim.bo[bufnr].modified and #vim.fn.win_findbuf(bufnr) == 0 then
     api.nvim_buf_delete(bufnr, { unload = true })
   end
@@ -127,15 +129,13 @@ function M.borrow(params, chan)
     vim.fn.bufload(bufnr)
   end)
   api.nvim_create_autocmd("BufEnter", {
+    group = group,
     buffer = bufnr,
     callback = function()
       -- Changing a hidden buffer enters it too, in a window that the user never sees.
-      if vim.fn.win_gettype() == "autocmd" then
-        return false
-      elseif borrowed[bufnr] then
+      if vim.fn.win_gettype() ~= "autocmd" then
         give_back(bufnr)
       end
-      return true
     end,
   })
   for _, client in ipairs(likely_servers(params.path)) do

@@ -20,6 +20,13 @@ export interface LspReply {
 	ticks: Record<string, number>;
 }
 
+export interface Diagnosis {
+	findings: Finding[];
+	ticks: Record<string, number>;
+	/** The files that no server spoke about in time. A server may also keep silent about a faultless file. */
+	silent: string[];
+}
+
 export interface LspCalls {
 	/** Those of these files that a running server has open, or would take. */
 	"editor.lsp.covered"(params: { paths: string[] }): string[];
@@ -33,8 +40,5 @@ export interface LspCalls {
 	/** A server's own diagnostics on these lines, counted from 0, as JSON. */
 	"editor.lsp.published"(params: { path: string; server: number; first: number; last: number }): string;
 	/** Every diagnostic, once the servers have spoken about these files as they are now, or after `wait` ms. */
-	"editor.diagnostics.settled"(params: { paths: string[]; wait: number }): {
-		findings: Finding[];
-		ticks: Record<string, number>;
-	};
+	"editor.diagnostics.settled"(params: { paths: string[]; wait: number }): Diagnosis;
 }

@@ -2,6 +2,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type CallOptions, type Editor, EditorUnavailable } from "../../editor/editor.ts";
 import type { Finding } from "../../editor/protocol/context.ts";
+import type { Diagnosis } from "../../editor/protocol/lsp.ts";
 import { buffersOf } from "../../workspace/buffers.ts";
 import { realPath, statOf } from "../../workspace/disk.ts";
 import { describeFinding, listed } from "../findings.ts";
@@ -16,7 +17,7 @@ interface Check {
 	editor: Editor;
 	wait: number;
 	paths: Set<string>;
-	before: { findings: Finding[]; ticks: Record<string, number> };
+	before: Diagnosis;
 }
 
 export const within = (wait: number): CallOptions => ({ timeout: wait + BRIEF_MS });
@@ -85,6 +86,9 @@ export class NewErrors {
 		const isTheEdits = (path: string) => check.paths.has(path) || before.ticks[path] === after.ticks[path];
 		const errors = newErrors(before.findings, after.findings).filter(({ path }) => path && isTheEdits(realPath(path)));
 		const lines = errors.map((error) => describeFinding(error, realPath(ctx.cwd)));
-		return lines.length > 0 ? `New errors after this change:\n${listed(lines, MOST_ERRORS)}` : undefined;
+		if (lines.length === 0) return undefined;
+		const isUnsure = errors.some(({ path }) => before.silent.includes(realPath(path)));
+		const doubt = isUnsure ? "\nThe server had not reported on the file before, so some may be older." : "";
+		return `New errors after this change:\n${listed(lines, MOST_ERRORS)}${doubt}`;
 	}
 }

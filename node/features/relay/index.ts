@@ -38,7 +38,6 @@ export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 	async function idle(ctx: ExtensionCommandContext): Promise<void> {
 		await nextTurn();
 		await Promise.race([starting?.promise, delay(START_MS, undefined, { ref: false })]);
-		starting = undefined;
 		await ctx.waitForIdle();
 	}
 
@@ -47,6 +46,7 @@ export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 			const isAsked = asked.includes(name);
 			if (!hosted && !isAsked) return handler(args, ctx);
 			if (isAsked) asked.splice(asked.indexOf(name), 1);
+			starting = undefined;
 			const { ui } = ctx;
 			const notify: typeof ui.notify = (text, level) => {
 				if (hosted) ui.notify(text, level);

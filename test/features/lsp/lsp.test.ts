@@ -22,6 +22,7 @@ async function serving(place, settings) {
 		vim.lsp.enable("lua")`,
 		cmd,
 	);
+	await nvim.command("set swapfile updatecount=200");
 	await open(nvim, "main.lua");
 	await expect.poll(() => nvim.lua("return #vim.diagnostic.get(0)"), { timeout: 30_000 }).toBeGreaterThan(0);
 	async function turn(...calls) {
@@ -71,6 +72,7 @@ test("the model asks a real server, and its changes pass the write path", async 
 	const renaming = turn(call("lsp_rename", { ...greet, newName: "welcome" }));
 	await nvim.sees(/Allow this edit to 2 files.*\+function welcome/s);
 	await nvim.focused();
+	expect(await nvim.lua('return { vim.fn.bufloaded("lib.lua"), vim.fn.swapname("lib.lua") }')).toEqual([1, ""]);
 	await inBuffer(nvim, "main.lua", "call append(3, '-- typed')");
 	await nvim.keys("y");
 	expect((await renaming)[0]).toMatch("Renamed greet to welcome.");
