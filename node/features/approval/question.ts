@@ -16,7 +16,8 @@ export type Decision = { choice: "allow" | "always" } | { choice: "reject"; reas
 
 const CHOICES: { choice: Choice; key: string; label: string }[] = [
 	{ choice: "allow", key: "y", label: "allow" },
-	{ choice: "always", key: "a", label: "always allow" },
+	// Not `a` alone, which a user who is about to type would press.
+	{ choice: "always", key: "ga", label: "always allow" },
 	{ choice: "reject", key: "n", label: "reject" },
 	{ choice: "reason", key: "r", label: "reject with a reason" },
 ];

@@ -48,10 +48,10 @@ test.for(["chat", "terminal"])("edits and commands wait for the user, auto-save 
 	await answer("Allow this edit to a.txt?", "y");
 	await answer("new/b.txt (new file)", "r");
 	await answer("Why not?", "wrong folder<CR>");
-	await answer("Allow this command?", "a");
+	await answer("Allow this command?", "ga");
 	await results(4);
 	await answer(/│ *touch never/, "<Esc>");
-	await answer("+two", "a");
+	await answer("+two", "ga");
 	const [, rejected, , , dismissed] = await results(7);
 	expect(rejected).toMatch(/user rejected this.*Their reason: wrong folder/);
 	expect(dismissed).toMatch("user rejected this");
