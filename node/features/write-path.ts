@@ -11,8 +11,6 @@ export type WriteGuard = (edits: Edit[], call: string | undefined, ctx: Extensio
 
 export interface Writer {
 	readonly workspace: Workspace;
-	/** The session's folder, with links resolved. */
-	readonly cwd: string;
 	commit(edits: Edit[], call: string | undefined, ctx: ExtensionContext): Promise<Plan[]>;
 }
 

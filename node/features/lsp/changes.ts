@@ -37,8 +37,7 @@ async function commit(call: Call, steps: Step[], files: OpenFile[], source: Sour
 	const edits = editsFor(steps, files, source.server);
 	const plans = edits.length > 0 ? await call.writer.commit(edits, call.id, call.ctx) : [];
 	return plans.map(
-		({ file, landing, after }) =>
-			displayPath(file.path, call.writer.cwd) + (after ? (LANDINGS[landing] ?? "") : " (removed)"),
+		({ file, landing, after }) => displayPath(file.path, call.cwd) + (after ? (LANDINGS[landing] ?? "") : " (removed)"),
 	);
 }
 

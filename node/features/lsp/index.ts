@@ -1,4 +1,5 @@
 // Neovim's language servers, as tools for the model and as a check on its edits.
+import { realpath } from "node:fs/promises";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Static, type TSchema, Type } from "typebox";
 import { textResult } from "../../core/tools.ts";
@@ -37,7 +38,15 @@ export function lsp(kit: Kit, writePath: WritePath, approveCommand: Call["approv
 			if (!editor) throw new Error("Pi is not linked to a Neovim now, so there are no language servers to ask.");
 			hasBorrowed = true;
 			const wait = kit.settings(ctx).diagnostics_wait_ms;
-			const call = { id, ctx, editor, writer: await writePath.session(ctx), wait, approveCommand };
+			const call = {
+				id,
+				ctx,
+				cwd: await realpath(ctx.cwd),
+				editor,
+				writer: await writePath.session(ctx),
+				wait,
+				approveCommand,
+			};
 			return textResult(await run(call, params));
 		}
 		const definition = { name, label: name, description, parameters, namespace, execute };

@@ -10,7 +10,7 @@ const MOST_RESULTS = 200;
 const MOST_HOVER_CHARACTERS = 10_000;
 
 export async function diagnostics(call: Call, written: string | undefined): Promise<string> {
-	const { editor, writer, wait } = call;
+	const { editor, cwd, wait } = call;
 	const path = written ? await load(call, written) : undefined;
 	const servers = path ? await editor.read("editor.lsp.servers", { path, method: "textDocument/didOpen" }) : undefined;
 	const { findings } = await editor.read(
@@ -20,7 +20,7 @@ export async function diagnostics(call: Call, written: string | undefined): Prom
 	);
 	const lines = findings
 		.filter((finding) => !path || finding.path === path || isSameFile(finding.path, path))
-		.map((finding) => describeFinding(finding, writer.cwd));
+		.map((finding) => describeFinding(finding, cwd));
 	if (lines.length > 0) return listed(lines, MOST_RESULTS);
 	if (servers?.attached.length === 0) throw new Error(`Neovim has no language server for ${written}.`);
 	return path
@@ -53,7 +53,7 @@ export async function locations(call: Call, kind: "definition" | "references", s
 	const lines = places.map(({ uri, line }) => {
 		const path = paths.get(uri);
 		if (!path) return `${uri}:${line + 1}`;
-		return `${displayPath(path, call.writer.cwd)}:${line + 1}: ${texts.get(path)?.[line]?.trim().slice(0, 200) ?? ""}`;
+		return `${displayPath(path, call.cwd)}:${line + 1}: ${texts.get(path)?.[line]?.trim().slice(0, 200) ?? ""}`;
 	});
 	return listed(lines, MOST_RESULTS);
 }

@@ -15,6 +15,8 @@ import { findSymbol, widthOf } from "./positions.ts";
 export interface Call {
 	id: string;
 	ctx: ExtensionContext;
+	/** With links resolved. A subagent may have a folder of its own. */
+	cwd: string;
 	editor: Editor;
 	writer: Writer;
 	/** How long to wait for diagnostics, in milliseconds. */
@@ -44,8 +46,8 @@ export function pathOf(uri: string): string | undefined {
 }
 
 /** Has Neovim load a file, and gives its real path. */
-export async function load({ editor, writer }: Call, written: string): Promise<string> {
-	const path = realPath(resolvePath(written.replace(/^@/, ""), writer.cwd));
+export async function load({ editor, writer, cwd }: Call, written: string): Promise<string> {
+	const path = realPath(resolvePath(written.replace(/^@/, ""), cwd));
 	const { text, buffer } = await writer.workspace.openOne(path);
 	if (text === undefined) throw new Error(`There is no file ${written}.`);
 	// Servers know a file by its buffer, so none may lag behind its file.
@@ -66,7 +68,7 @@ export async function openDocument(call: Call, written: string, method: string):
 export function lineOf(call: Call, { file }: Document, line: number): string {
 	const lines = bareLines(file.text || "\n");
 	const text = lines[line - 1];
-	if (text === undefined) throw new Error(`${displayPath(file.path, call.writer.cwd)} has only ${lines.length} lines.`);
+	if (text === undefined) throw new Error(`${displayPath(file.path, call.cwd)} has only ${lines.length} lines.`);
 	return text;
 }
 

@@ -1,8 +1,11 @@
+import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { bash, bufferOf, edit, inBuffer, numbered, open } from "../../support/editing.ts";
 import { call } from "../../support/model.ts";
+import { PI_CLI, ROOT } from "../../support/sandbox.ts";
 import { world } from "../../support/world.ts";
 import { rpc } from "../drive.ts";
 
@@ -115,5 +118,26 @@ test("a script's calls and other extensions' tools are asked about; with no answ
 	).toHaveLength(4);
 	const titles = pi.of("extension_ui_request").flatMap(({ title }) => title ?? []);
 	expect(titles.join()).toMatch(/call of deploy.*edit to a.txt.*-line 9\n\+x/s);
+	expect([box.read("a.txt"), existsSync(join(box.project, "never"))]).toEqual([numbered(9), false]);
+});
+
+test("with nobody to ask, neither the agent nor its subagent may write or run", async () => {
+	const { model, box } = await asking("commands");
+	const attempts = [edit("a.txt", "line 8", "eight"), bash("touch never")];
+	model.script(
+		call("tool_search", { query: "subagent" }),
+		call("subagent", { agent: "worker", task: "try", estimatedSeconds: 5 }),
+	);
+	model.script(...attempts, () => model.sent("tool").join("\n"), ...attempts);
+	const options = { cwd: box.project, env: box.env };
+	const running = promisify(execFile)(process.execPath, [PI_CLI, "-e", ROOT, "-p", "go"], options);
+	running.child.stdin.end();
+	await running;
+	expect(
+		model
+			.sent("tool")
+			.join()
+			.match(/nobody to ask/g),
+	).toHaveLength(4);
 	expect([box.read("a.txt"), existsSync(join(box.project, "never"))]).toEqual([numbered(9), false]);
 });
