@@ -2,6 +2,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { link, linkToParentNeovim } from "./editor/link.ts";
 import { agents } from "./features/agents/index.ts";
 import { approval } from "./features/approval/index.ts";
+import { cliProviders } from "./features/cli-providers/index.ts";
 import { cron } from "./features/cron/index.ts";
 import { editing } from "./features/editing/index.ts";
 import { Kits } from "./features/kit.ts";
@@ -44,6 +45,7 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 	const { linkTask } = tasks(kits.for("tasks_enable"));
 	const delegation = agents(kits.for("agents_enable"), kits.for(), linkTask);
 	cron(kits.for("cron_enable"), delegation);
+	cliProviders(kits.for(), edits.session);
 	reviewLoop(kits.for("review_enable"), delegation);
 	questions(kits.for("questions_enable"));
 	toolSelection(kits.for("tools_enable"));

@@ -64,6 +64,22 @@ function overrides(): Kind<Overrides> {
 	return { default: {}, range: 'JSON like {"scout": {"model": "id"}}', parse };
 }
 
+/** A list, or words between commas. */
+function someOf<const T extends string>(choices: readonly T[]): Kind<T[]> {
+	function parse(raw: unknown): T[] | undefined {
+		const words = (Array.isArray(raw) ? raw : String(raw).split(",")).map(wordOf).filter(Boolean);
+		const known = choices.filter((choice) => words.includes(choice));
+		return known.length === new Set(words).size ? known : undefined;
+	}
+	return {
+		default: [],
+		range: `any of ${choices.join(", ")}`,
+		parse: (raw) => parse(typeof raw === "string" ? raw.replace(/[[\]"]/g, "") : raw),
+	};
+}
+
+export const CLI_AGENTS = ["claude", "cursor", "gemini"] as const;
+
 const isMore = (value: number, own: number): boolean => value > own;
 
 /** A feature's off switch. A project may not switch on what the user has off, nor switch off a feature that `guards`. */
@@ -133,6 +149,18 @@ const table = {
 		group: "Agents",
 		description: "A subagent that runs longer is killed.",
 		loosens: isMore,
+	},
+	cli_agents: {
+		...someOf(CLI_AGENTS),
+		group: "Agents",
+		description: "The command-line agents that are offered as providers, from the next session on.",
+		loosens: (value: string[], own: string[]) => value.some((name) => !own.includes(name)),
+	},
+	cli_skip_permissions: {
+		...flag(false),
+		group: "Agents",
+		description: "Whether those run with their own permission checks off. A project's file cannot set it.",
+		loosens: (value: boolean) => value,
 	},
 	review_loop_enforcement: {
 		...flag(false),
