@@ -82,13 +82,15 @@ const hostAndExtension = build({
 	plugins: [withoutWinston, sharedWithPi],
 });
 
-// One CommonJS file starts sooner than ES modules do. Libraries stay out of it, so a command loads only its own.
+// One CommonJS file starts sooner than ES modules do. Libraries of many small files load faster from inside it, and
+// the large ones stay out, so that a command loads only its own.
 const nek = build({
 	...common,
 	entryPoints: ["node/nek/main.ts"],
 	outfile: "dist/nek.cjs",
 	format: "cjs",
-	packages: "external",
+	external: ["iconv-lite", "picomatch"],
+	mainFields: ["module", "main"],
 	supported: { "dynamic-import": false },
 	define: { "import.meta.filename": "__filename", "import.meta.dirname": "__dirname" },
 	banner: { js: "#!/usr/bin/env node" },

@@ -180,6 +180,24 @@ const table = {
 		description: "The one command that counts as the tests. Empty: any common test runner.",
 		loosens: (value: string, own: string) => value !== own,
 	},
+	nek_web: {
+		...flag(false),
+		group: "Web and images",
+		description: "Whether nek web may search with your login.",
+		loosens: (value: boolean, own: boolean) => value && !own,
+	},
+	nek_image: {
+		...flag(false),
+		group: "Web and images",
+		description: "Whether nek image may generate images with your login.",
+		loosens: (value: boolean, own: boolean) => value && !own,
+	},
+	image_model: {
+		...text("a Gemini image model"),
+		group: "Web and images",
+		description: "The model of generate_image, which is off while this is empty.",
+		loosens: (value: string, own: string) => value !== "" && value !== own,
+	},
 	editing_enable: feature("Edits through buffers, with their journal and review", { guards: true }),
 	navigator_enable: feature("/undo, the branch commands and push-task"),
 	tree_enable: feature("The session tree's overlay"),
@@ -195,6 +213,8 @@ const table = {
 	agents_enable: feature("subagent, list_models and /async-status"),
 	cron_enable: feature("cron_manage, /cron and scheduled runs"),
 	review_enable: feature("The review loop and its commit gate", { guards: true }),
+	nek_enable: feature("nek in the agent's shell, and generate_image", { guards: true }),
+	bash_feedback_enable: feature("Notes on failed commands and test runs"),
 	status_enable: feature("/status"),
 };
 

@@ -109,8 +109,9 @@ export class Tools {
 		this.#checks.get(stage)?.push(check);
 	}
 
-	async vet(event: ToolCallEvent, ctx: ExtensionContext): Promise<Verdict> {
-		for (const check of [...this.#checks.values()].flat()) {
+	/** Passes a call through the pipeline, or through some of its stages. */
+	async vet(event: ToolCallEvent, ctx: ExtensionContext, stages: readonly Stage[] = STAGES): Promise<Verdict> {
+		for (const check of stages.flatMap((stage) => this.#checks.get(stage) ?? [])) {
 			const verdict = await check(event, ctx);
 			if (verdict?.block) return verdict;
 		}

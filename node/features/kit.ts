@@ -131,7 +131,7 @@ export class Kits {
 			tools: {
 				add: (tool) => tools.add(whenOn((ctx: ExtensionContext) => (typeof tool === "function" ? tool(ctx) : tool))),
 				check: (stage, check) => tools.check(stage, whenOn(check)),
-				vet: (event, ctx) => tools.vet(event, ctx),
+				vet: (event, ctx, stages) => tools.vet(event, ctx, stages),
 				activate: (namespace) => tools.activate(namespace),
 				limit: (allows) => tools.limit(allows),
 				yielded: tools.yielded,

@@ -3,10 +3,11 @@ import { parseArgs } from "node:util";
 /** A refusal: one line that says what is wrong and what to do next. */
 export class NekError extends Error {}
 
-/** What a command prints. With an `error` too, the output is partial and the exit status is not zero. */
+/** What a command prints. With an `error` too, the output is partial and the exit status is `status`, or 2. */
 export interface Result {
 	output: string;
 	error?: string;
+	status?: number;
 }
 
 /** A module of node/nek/commands/. */

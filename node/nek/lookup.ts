@@ -1,9 +1,11 @@
 // Finding the declaration that `nek read --symbol` names.
+import { resolve } from "node:path";
 import { MAX_PARSED_BYTES, SOURCE_GLOBS } from "../code/parse.ts";
 import { type CodeSymbol, labelOf, matchSymbols, parseQuery, symbolsOf } from "../code/symbols.ts";
 import { NekError } from "./command.ts";
 import { describeSymbol } from "./outline.ts";
 import { KIB, showPath } from "./output.ts";
+import { ask } from "./session.ts";
 import { readSource } from "./source.ts";
 
 const MAX_CANDIDATE_FILES = 200;
@@ -22,8 +24,7 @@ export interface Lookup {
 	caveat?: string;
 }
 
-async function declarationsOf(path: string): Promise<Declaration[] | undefined> {
-	const source = await readSource(path);
+async function declarationsOf(path: string, source: string): Promise<Declaration[] | undefined> {
 	return (await symbolsOf(path, source))?.map((symbol) => ({ ...symbol, path, source }));
 }
 
@@ -42,8 +43,8 @@ function choose(declarations: Declaration[], query: string, advice: string, cave
 	);
 }
 
-export async function lookUpInFile(path: string, query: string): Promise<Lookup> {
-	const declarations = await declarationsOf(path);
+export async function lookUpInFile(path: string, source: string, query: string): Promise<Lookup> {
+	const declarations = await declarationsOf(path, source);
 	if (declarations) return choose(declarations, query, `Look for it in ${showPath(path)} with nek grep.`);
 	throw new NekError(
 		`${showPath(path)} is not parsed: it has no grammar, or is over ${MAX_PARSED_BYTES / KIB / KIB} MiB. Use --lines.`,
@@ -57,9 +58,10 @@ export async function lookUpInWorkspace(query: string): Promise<Lookup> {
 		{ cwd: process.cwd(), roots: [], globs: SOURCE_GLOBS },
 		{ text: name, fixed: true, wholeWord: true },
 	);
-	const parsed = await Promise.all(
-		scan.found.slice(0, MAX_CANDIDATE_FILES).map((path) => declarationsOf(path).catch(() => undefined)),
-	);
+	const paths = scan.found.slice(0, MAX_CANDIDATE_FILES);
+	const unsaved = await ask("unsaved", { paths: paths.map((path) => resolve(path)) });
+	const declared = async (path: string) => declarationsOf(path, unsaved?.[resolve(path)] ?? (await readSource(path)));
+	const parsed = await Promise.all(paths.map((path) => declared(path).catch(() => undefined)));
 	const searched = parsed.filter((declarations) => declarations !== undefined);
 	const caveats = [
 		searched.length < scan.found.length &&

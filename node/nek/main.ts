@@ -2,6 +2,7 @@
 import { writeSync } from "node:fs";
 import { hasCode, messageOf } from "../core/errors.ts";
 import { Arguments, type Command, NekError, type Result } from "./command.ts";
+import { hangUp } from "./session.ts";
 
 const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>([
 	[
@@ -10,6 +11,11 @@ const COMMANDS = new Map<string, { summary: string; load(): Promise<Command> }>(
 	],
 	["find", { summary: "List the files that match a glob", load: () => import("./commands/find.ts") }],
 	["read", { summary: "Show a file, some of its lines, or one declaration", load: () => import("./commands/read.ts") }],
+	["patch", { summary: "Apply a diff to several files, all or nothing", load: () => import("./commands/patch.ts") }],
+	["edit", { summary: "Replace exact text in one file", load: () => import("./commands/edit.ts") }],
+	["write", { summary: "Create or overwrite one file", load: () => import("./commands/write.ts") }],
+	["web", { summary: "Answer a question by searching the web", load: () => import("./commands/web.ts") }],
+	["image", { summary: "Generate an image in the background", load: () => import("./commands/image.ts") }],
 ]);
 
 function overview(): string {
@@ -39,11 +45,13 @@ function print(output: string): void {
 }
 
 async function main([name = "--help", ...args]: string[]): Promise<void> {
-	const { output, error } = await run(name, args).catch((failure) => ({ output: "", error: messageOf(failure) }));
+	const failed = (failure: unknown): Result => ({ output: "", error: messageOf(failure) });
+	const { output, error, status = 2 } = await run(name, args).catch(failed);
 	print(output);
+	await hangUp();
 	if (error === undefined) return;
 	process.stderr.write(`${COMMANDS.has(name) ? `nek ${name}` : "nek"}: ${error}\n`);
-	process.exitCode = 2;
+	process.exitCode = status;
 }
 
 void main(process.argv.slice(2));

@@ -56,3 +56,8 @@ export function clipAround(text: string, column: number, width: number): string 
 export function showPath(path: string): string {
 	return [...path].some((character) => character < " ") ? JSON.stringify(path) : path;
 }
+
+/** The start of some text, in quotes and on one line. */
+export function quote(text: string): string {
+	return JSON.stringify(clipAround(text, 0, 80));
+}

@@ -1,7 +1,9 @@
 // What grep, find and the search for a symbol share.
+import { resolve } from "node:path";
 import { MAX_STREAM_BYTES, PatternError, type Scan, type Scope } from "../code/search.ts";
 import { NekError, type Result } from "./command.ts";
 import { KIB, Output, showPath } from "./output.ts";
+import { ask } from "./session.ts";
 
 const MAX_ROOTS = 64;
 const MAX_GLOBS = 16;
@@ -14,6 +16,11 @@ export function scopeOf(roots: string[], globs: string[]): Scope {
 		throw new NekError(`${globs.length} globs are more than ${MAX_GLOBS}. Combine them, as in '*.{ts,js}'.`);
 	if (globs.some((glob) => /^!?\/*$/.test(glob))) throw new NekError("a glob is empty. Use '*' for every file.");
 	return { cwd: process.cwd(), roots, globs };
+}
+
+/** Lets the session's rules and gates refuse a search, as they could refuse Pi's own tool of that name. */
+export async function clearSearch(tool: "grep" | "find", pattern: string, roots: string[]): Promise<void> {
+	await ask("search", { tool, pattern, paths: (roots.length > 0 ? roots : ["."]).map((root) => resolve(root)) });
 }
 
 /** For `catch`: words ripgrep's refusal of a pattern or glob. */

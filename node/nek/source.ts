@@ -1,11 +1,22 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { hasCode } from "../core/errors.ts";
 import { NekError } from "./command.ts";
+import { imageTypeOf } from "./images.ts";
 import { showPath } from "./output.ts";
 
 const MAX_FILE_MIB = 128;
 
-/** A file's text, without its byte order mark. Every command reads files through here. */
+export class IsImage extends NekError {
+	readonly mimeType: string;
+
+	constructor(path: string, mimeType: string) {
+		super(`${showPath(path)} is an image. To see it, run nek read with no options in Pi's bash tool.`);
+		this.mimeType = mimeType;
+	}
+}
+
+/** The text of a file on disk, without its byte order mark. Every command reads files through here. */
 export async function readSource(path: string): Promise<string> {
 	const refuse = (reason: string) => new NekError(`${showPath(path)} ${reason}`);
 	try {
@@ -15,8 +26,13 @@ export async function readSource(path: string): Promise<string> {
 		if (stat.size > MAX_FILE_MIB * 1024 * 1024)
 			throw refuse(`is over ${MAX_FILE_MIB} MiB. Use nek grep, head or sed on it.`);
 		const bytes = readFileSync(path);
-		if (bytes.includes(0)) throw refuse("is binary or UTF-16, not UTF-8 text. Inspect it with file, xxd or iconv.");
-		const text = new TextDecoder().decode(bytes);
+		const mimeType = imageTypeOf(bytes);
+		if (mimeType) throw new IsImage(path, mimeType);
+		// Other encodings are read as an edit reads them, so that what is shown can be quoted in one.
+		const text = isUtf8(bytes)
+			? new TextDecoder().decode(bytes)
+			: (await import("../workspace/text.ts")).decode(bytes).raw;
+		if (text.includes("\0")) throw refuse("is binary, not text. Inspect it with file or xxd.");
 		// A lone CR ends a line only in a file that has no LF, so that line numbers agree with ripgrep's.
 		return text.includes("\n") ? text : text.replaceAll("\r", "\n");
 	} catch (error) {

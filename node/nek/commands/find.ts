@@ -1,7 +1,7 @@
 import { findFiles } from "../../code/search.ts";
 import { type Arguments, NekError, type Options, type Result } from "../command.ts";
 import { KIB } from "../output.ts";
-import { DEFAULT_LIMIT, explainRefusal, listPaths, scopeOf } from "../scan.ts";
+import { clearSearch, DEFAULT_LIMIT, explainRefusal, listPaths, scopeOf } from "../scan.ts";
 
 export const help = `Usage: nek find GLOB [PATH...] [--limit N]
 
@@ -17,5 +17,7 @@ export async function run(args: Arguments): Promise<Result> {
 	const [glob, ...roots] = args.positionals;
 	if (glob === undefined) throw new NekError("give a glob, as in: nek find '*.ts' src");
 	const limit = args.integer("limit", DEFAULT_LIMIT, 1);
-	return listPaths(await findFiles(scopeOf(roots, [glob])).catch(explainRefusal), limit, 16 * KIB);
+	const scope = scopeOf(roots, [glob]);
+	await clearSearch("find", glob, roots);
+	return listPaths(await findFiles(scope).catch(explainRefusal), limit, 16 * KIB);
 }

@@ -1,12 +1,13 @@
 import { statSync } from "node:fs";
-import { extname } from "node:path";
+import { extname, resolve } from "node:path";
 import { languageOf, MAX_PARSED_BYTES } from "../../code/parse.ts";
 import { type FileHits, findFiles, findLines, type Row } from "../../code/search.ts";
 import { type CodeSymbol, symbolAt, symbolsOf } from "../../code/symbols.ts";
 import { type Arguments, NekError, type Options, type Result } from "../command.ts";
 import { showLabel } from "../outline.ts";
 import { clipAround, KIB, Output, showPath } from "../output.ts";
-import { DEFAULT_LIMIT, explainRefusal, finish, listPaths, scopeOf } from "../scan.ts";
+import { clearSearch, DEFAULT_LIMIT, explainRefusal, finish, listPaths, scopeOf } from "../scan.ts";
+import { ask } from "../session.ts";
 import { readSource } from "../source.ts";
 
 const MAX_BYTES = 50 * KIB;
@@ -80,6 +81,15 @@ function formatRow(path: string, { line, text, column }: Row, symbols: CodeSymbo
 	return `${path}:${line}: ${symbol ? `[${showLabel(symbol)}] ` : ""}${clipped}`;
 }
 
+/** A line for those of these files that have unsaved changes in the session's editor. */
+async function unsavedNote(paths: string[]): Promise<string[]> {
+	const texts = (await ask("unsaved", { paths: paths.map((path) => resolve(path)) })) ?? {};
+	const names = paths.filter((path) => resolve(path) in texts).map(showPath);
+	if (names.length === 0) return [];
+	const list = clipAround(names.join(", "), 0, 2 * KIB);
+	return [`[Unsaved changes in ${list}: the hits are from the disk, and nek read shows the buffer.]`];
+}
+
 export async function run(args: Arguments): Promise<Result> {
 	if (args.all("regexp").length > 1) throw new NekError("give -e only once. Combine alternatives as 'a|b'.");
 	const [text, ...roots] = [...args.all("regexp"), ...args.positionals];
@@ -88,14 +98,20 @@ export async function run(args: Arguments): Promise<Result> {
 	const scope = scopeOf(roots, args.all("glob"));
 	const limit = args.integer("limit", DEFAULT_LIMIT, 1);
 	const context = args.integer("context", 0, 0, MAX_CONTEXT);
-	if (args.has("files")) return listPaths(await findFiles(scope, pattern).catch(explainRefusal), limit, MAX_BYTES);
+	await clearSearch("grep", text, roots);
+	if (args.has("files")) {
+		const paths = await findFiles(scope, pattern).catch(explainRefusal);
+		// Not among the paths, where xargs would take the words for files.
+		for (const note of await unsavedNote(paths.found.slice(0, limit))) process.stderr.write(`${note}\n`);
+		return listPaths(paths, limit, MAX_BYTES);
+	}
 
 	const scan = await findLines(scope, pattern, { context, perFile: limit + 1 }).catch(explainRefusal);
 	const { files, more } = firstHits(scan.found, limit, context);
 	const sources = files.map(({ path }) => path).filter((path) => languageOf(path) || !extname(path));
 	const symbols = new Map(sources.slice(0, MAX_LABELLED_FILES).map((path) => [path, symbolsIfAny(path)]));
 
-	const output = new Output(MAX_BYTES);
+	const output = new Output(MAX_BYTES, await unsavedNote(files.map(({ path }) => path)));
 	for (const { path, rows, binary } of files) {
 		const [shown, declared] = [showPath(path), await symbols.get(path)];
 		const fits = binary

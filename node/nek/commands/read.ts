@@ -1,7 +1,10 @@
+import { resolve } from "node:path";
 import { type Arguments, NekError, type Options, type Result } from "../command.ts";
+import type { Lookup } from "../lookup.ts";
 import { firstBytes, KIB, Output, showPath } from "../output.ts";
 import { mergeRanges, parseRanges, type Range } from "../ranges.ts";
-import { readSource } from "../source.ts";
+import { ask } from "../session.ts";
+import { IsImage, readSource } from "../source.ts";
 
 const MAX_BYTES = 48 * KIB;
 const DEFAULT_LIMIT = 400;
@@ -10,6 +13,7 @@ export const help = `Usage: nek read FILE [--limit N | --lines RANGES | --symbol
        nek read --symbol NAME
 
 Prints numbered lines. A long file gives its beginning and a map of its declarations, with their ranges.
+In Pi's bash tool, an image is attached to the result.
 
   --limit N        Show the first N lines (default ${DEFAULT_LIMIT})
   --lines RANGES   Show these lines, as in 20-60,100-120
@@ -47,8 +51,7 @@ function addLines(output: Output, lines: string[], ranges: Range[]): boolean {
 	return true;
 }
 
-async function readBeginning(path: string, limit: number): Promise<Output> {
-	const source = await readSource(path);
+async function readBeginning(path: string, source: string, limit: number): Promise<Output> {
 	const lines = linesOf(source);
 	const whole = new Output(MAX_BYTES);
 	if (lines.length === 0) whole.note("The file is empty.");
@@ -64,8 +67,8 @@ async function readBeginning(path: string, limit: number): Promise<Output> {
 	return output;
 }
 
-async function readRanges(path: string, ranges: Range[]): Promise<Output> {
-	const lines = linesOf(await readSource(path));
+function readRanges(path: string, source: string, ranges: Range[]): Output {
+	const lines = linesOf(source);
 	const present = ranges
 		.filter(([first]) => first <= lines.length)
 		.map(([first, last]): Range => [first, Math.min(last, lines.length)]);
@@ -77,12 +80,8 @@ async function readRanges(path: string, ranges: Range[]): Promise<Output> {
 	return output;
 }
 
-async function readSymbol(path: string | undefined, query: string): Promise<Output> {
-	const [{ lookUpInFile, lookUpInWorkspace }, { describeSymbol }] = await Promise.all([
-		import("../lookup.ts"),
-		import("../outline.ts"),
-	]);
-	const { found, caveat } = await (path === undefined ? lookUpInWorkspace(query) : lookUpInFile(path, query));
+async function readSymbol({ found, caveat }: Lookup): Promise<Output> {
+	const { describeSymbol } = await import("../outline.ts");
 	const [first] = found;
 	const output = new Output(MAX_BYTES);
 	output.add(
@@ -93,18 +92,39 @@ async function readSymbol(path: string | undefined, query: string): Promise<Outp
 	return output;
 }
 
-function read(args: Arguments): Promise<Output> {
-	const [path, ...others] = args.positionals;
-	const [ranges, query] = [args.text("lines"), args.text("symbol")?.trim()];
-	const limit = args.integer("limit", DEFAULT_LIMIT, 1);
-	if (others.length > 0) throw new NekError("give one file. Run nek read again for each of the others.");
-	if (ranges !== undefined && query !== undefined) throw new NekError("use --lines or --symbol, not both.");
-	if (query === "") throw new NekError("--symbol needs a name, as in: --symbol Parser.parse");
-	if (query !== undefined) return readSymbol(path, query);
-	if (path === undefined) throw new NekError("give a file, or --symbol NAME to look for a declaration.");
-	return ranges === undefined ? readBeginning(path, limit) : readRanges(path, parseRanges(ranges));
+/** Shows part of a file as the user sees it. The session may refuse, and learns which lines the model has read. */
+async function show(path: string, select: (source: string) => Output | Promise<Output>): Promise<Result> {
+	const { unsaved } = (await ask("read", { path: resolve(path) })) ?? {};
+	const output = await select(unsaved ?? (await readSource(path)));
+	const text = String(output).replace(/^\d+\t/gm, "");
+	await ask("shown", { path: resolve(path), text });
+	if (unsaved !== undefined) output.note("This is the user's unsaved buffer. The file on disk differs.");
+	return { output: String(output) };
+}
+
+async function showSymbol(path: string | undefined, query: string): Promise<Result> {
+	const { lookUpInFile, lookUpInWorkspace } = await import("../lookup.ts");
+	if (path !== undefined) return show(path, async (source) => readSymbol(await lookUpInFile(path, source, query)));
+	const lookup = await lookUpInWorkspace(query);
+	return show(lookup.found[0].path, () => readSymbol(lookup));
+}
+
+async function showImage(path: string, error: unknown): Promise<Result> {
+	if (!(error instanceof IsImage)) throw error;
+	const label = `[${showPath(path)} is attached as an image.]`;
+	if (!(await ask("attach", { path: resolve(path), mimeType: error.mimeType, label }))) throw error;
+	return { output: `${label}\n` };
 }
 
 export async function run(args: Arguments): Promise<Result> {
-	return { output: String(await read(args)) };
+	const [path, ...others] = args.positionals;
+	const [lines, query] = [args.text("lines"), args.text("symbol")?.trim()];
+	const limit = args.integer("limit", DEFAULT_LIMIT, 1);
+	if (others.length > 0) throw new NekError("give one file. Run nek read again for each of the others.");
+	if (lines !== undefined && query !== undefined) throw new NekError("use --lines or --symbol, not both.");
+	if (query === "") throw new NekError("--symbol needs a name, as in: --symbol Parser.parse");
+	if (query !== undefined) return showSymbol(path, query);
+	if (path === undefined) throw new NekError("give a file, or --symbol NAME to look for a declaration.");
+	if (lines !== undefined) return show(path, (source) => readRanges(path, source, parseRanges(lines)));
+	return show(path, (source) => readBeginning(path, source, limit)).catch((error) => showImage(path, error));
 }

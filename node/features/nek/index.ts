@@ -1,0 +1,66 @@
+// nek in a session: on the shell's PATH, in the system prompt, and served over a socket. Also generate_image.
+import { createLocalBashOperations, type ExtensionContext, isToolCallEventType } from "@earendil-works/pi-coding-agent";
+import { resolvePath } from "../../core/paths.ts";
+import { link } from "../../editor/link.ts";
+import type { Kit } from "../kit.ts";
+import type { Editing } from "./files.ts";
+import { addImageTool } from "./image/tool.ts";
+import type { NekSession } from "./session.ts";
+import { hostedSwitch } from "./switches.ts";
+
+const GUIDE =
+	"In bash, `nek grep RE [PATH]` labels hits with their declaration; `nek read FILE [--symbol NAME|--lines A-B]` " +
+	"also shows images; `nek patch` applies a diff from stdin, all or nothing. See `nek --help`.";
+const HOSTED_GUIDES = {
+	web: " `nek web QUESTION` searches the web.",
+	image: " `nek image PROMPT --out FILE.png` makes an image in the background; do not poll.",
+};
+
+const mentionsNek = (command: string) => /\bnek(ocli)?\b/.test(command);
+
+export function nek(kit: Kit, editing: Editing): void {
+	const { pi } = kit;
+	/** The session's own context, where a tool call's may be a subagent's. */
+	let context: ExtensionContext;
+	let starting: Promise<NekSession> | undefined;
+
+	/** Started by the first shell command, so that nothing delays the first request. */
+	function session(): Promise<NekSession> {
+		starting ??= import("./session.ts").then(({ NekSession }) => new NekSession(kit, editing, context));
+		return starting;
+	}
+
+	addImageTool(kit);
+	pi.on("session_start", (_event, own) => {
+		context = own;
+	});
+
+	pi.on("before_agent_start", (event, ctx) => {
+		if (!pi.getActiveTools().includes("bash")) return;
+		const hosted = (["web", "image"] as const).filter((name) => hostedSwitch(name, ctx).isOn);
+		event.systemPromptOptions.sections.nek = GUIDE + hosted.map((name) => HOSTED_GUIDES[name]).join("");
+	});
+
+	kit.tools.check("journal", async (event, ctx) => {
+		if (!isToolCallEventType("bash", event)) return undefined;
+		const started = await session();
+		await started.prepareShell();
+		started.calls.begin({ id: event.toolCallId, mentionsNek: mentionsNek(event.input.command), ctx });
+		return undefined;
+	});
+	pi.on("tool_result", async (event) => (await starting)?.calls.finish(event));
+	// A call that was blocked or aborted has no `tool_result`.
+	pi.on("tool_execution_end", async ({ toolCallId }) => (await starting)?.calls.forget(toolCallId));
+
+	pi.on("user_bash", async ({ command }, ctx) => {
+		const started = await session();
+		await started.prepareShell();
+		// The first extension to answer runs the command. Only in our host are we sure to be asked last.
+		if (!link.hosted && !mentionsNek(command)) return undefined;
+		const { shellPath } = pi.getSettings();
+		const local = createLocalBashOperations({ shellPath: shellPath && resolvePath(shellPath, ctx.cwd) });
+		return { operations: started.forUser(local) };
+	});
+
+	pi.on("session_shutdown", async () => (await starting)?.close());
+}

@@ -1,0 +1,113 @@
+// Replacements by the rules of Pi's edit tool, which nek may not load: each oldText occurs once, and none overlap.
+import { messageOf } from "../../core/errors.ts";
+import type { OpenFile } from "../../workspace/plan.ts";
+import { NekError } from "../command.ts";
+import { foldPunctuation, listLines } from "../matching.ts";
+import { quote, showPath } from "../output.ts";
+import { commit, type Desk, pathInside, textOf } from "./desk.ts";
+
+interface Replacement {
+	oldText: string;
+	newText: string;
+}
+
+const SHAPE = 'Give [{"oldText":"…","newText":"…"}] on standard input.';
+const MAX_CANDIDATES = 3;
+
+function parseReplacements(input: string): Replacement[] {
+	let parsed: { edits?: unknown } | null;
+	try {
+		parsed = JSON.parse(input);
+	} catch (error) {
+		throw new NekError(`the input is not JSON (${messageOf(error).replace(/\s+/g, " ")}). ${SHAPE}`);
+	}
+	const list = [parsed?.edits ?? parsed].flat() as (Partial<Replacement> | null)[];
+	if (list.length === 0) throw new NekError(`the list is empty. ${SHAPE}`);
+	return list.map((item, n) => {
+		if (typeof item?.oldText !== "string" || typeof item.newText !== "string" || item.oldText === "")
+			throw new NekError(`replacement ${n + 1} needs a newText, and an oldText that is not empty. ${SHAPE}`);
+		return { oldText: item.oldText.replaceAll("\r\n", "\n"), newText: item.newText.replaceAll("\r\n", "\n") };
+	});
+}
+
+const foldPart = (text: string) => foldPunctuation(text.normalize("NFKC"));
+const foldLines = (text: string) => text.split("\n").map((line) => foldPart(line).trimEnd());
+
+function occurrences(text: string, part: string): number[] {
+	const found: number[] = [];
+	for (let at = text.indexOf(part); at >= 0 && part !== ""; at = text.indexOf(part, at + 1)) found.push(at);
+	return found;
+}
+
+/** The one-based lines of ascending offsets. */
+function linesAt(text: string, offsets: number[]): number[] {
+	let [line, end] = [1, text.indexOf("\n")];
+	return offsets.map((offset) => {
+		for (; end >= 0 && end < offset; end = text.indexOf("\n", end + 1)) line++;
+		return line;
+	});
+}
+
+/** The offset in `text` of an offset in its folded form. */
+function unfold(text: string, folded: string, offset: number): number {
+	const above = folded.slice(0, offset).split("\n");
+	let left = (above.pop() as string).length;
+	let at = 0;
+	for (const _ of above) at = text.indexOf("\n", at) + 1;
+	for (const [character] of text.slice(at).matchAll(/\P{M}\p{M}*|\p{M}+/gu)) {
+		if (left <= 0) break;
+		left -= foldPart(character).length;
+		at += character.length;
+	}
+	return at;
+}
+
+/** The lines that share the most words with the first line of a text that was not found. */
+function candidates(text: string, oldText: string): string[] {
+	const wordsOf = (line: string) => new Set(line.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
+	const wanted = wordsOf(oldText.split("\n").find((line) => wordsOf(line).size > 0) ?? "");
+	return text
+		.split("\n")
+		.map((line, n) => ({ line, n, shared: wordsOf(line).intersection(wanted).size }))
+		.filter(({ shared }) => shared > 0 && shared >= wanted.size / 2)
+		.sort((a, b) => b.shared - a.shared)
+		.slice(0, MAX_CANDIDATES)
+		.map(({ line, n }) => `line ${n + 1} ${quote(line)}`);
+}
+
+/** Where `oldText` is: exactly, or else but for trailing spaces and the forms of quotes, dashes and accents. */
+function locate(text: string, oldText: string, name: string): { start: number; end: number } {
+	const isExact = text.includes(oldText);
+	const [whole, part] = isExact ? [text, oldText] : [foldLines(text).join("\n"), foldLines(oldText).join("\n")];
+	const found = occurrences(whole, part);
+	const [start] = found;
+	if (start === undefined) {
+		const near = candidates(text, oldText);
+		const hint = near.length > 0 ? ` Candidates: ${near.join("; ")}.` : "";
+		throw new NekError(`${name} is not in the file.${hint} Read the file and copy its text.`);
+	}
+	if (found.length > 1)
+		throw new NekError(`${name} is ambiguous: it is at ${listLines(linesAt(whole, found))}. Add the text around it.`);
+	const end = start + part.length;
+	return isExact ? { start, end } : { start: unfold(text, whole, start), end: unfold(text, whole, end) };
+}
+
+export async function edit(desk: Desk, name: string, input: string): Promise<string> {
+	const replacements = parseReplacements(input);
+	const [file] = (await desk.open([pathInside(desk, name)])) as [OpenFile];
+	const [old, shown] = [textOf(file, name), showPath(name)];
+	const spans = replacements
+		.map(({ oldText, newText }, n) => ({ ...locate(old, oldText, `oldText ${n + 1} for ${shown}`), newText }))
+		.sort((a, b) => a.start - b.start);
+	let [text, at] = ["", 0];
+	for (const { start, end, newText } of spans) {
+		if (start < at) throw new NekError(`two replacements overlap in ${shown}. Merge them.`);
+		text += old.slice(at, start) + newText;
+		at = end;
+	}
+	text += old.slice(at);
+	if (text === old) throw new NekError(`the replacements leave ${shown} as it is. Check each newText.`);
+	const notes = await commit(desk, [{ tool: "edit", file, text, replacements }]);
+	const starts = spans.map(({ start }) => start);
+	return `Edited ${shown} at ${listLines(linesAt(old, starts))}.\n${notes}`;
+}
