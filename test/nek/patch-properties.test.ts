@@ -41,7 +41,7 @@ test("any jumble of patch lines is refused in one line, or adds and removes just
 		fc.constantFrom("@@", "@@ 2", "@@ a", "@@ -1,2 +1 @@", "", "*** End of File", "\\ No newline", "junk"),
 	);
 	const property = fc.property(whole, fc.array(piece, { maxLength: 6 }), fc.boolean(), (before, body, isEnvelope) => {
-		let chunks, after;
+		let [chunks, after] = [[], ""];
 		try {
 			const patch = isEnvelope
 				? parseEnvelope(["*** Begin Patch", "*** Update File: f", ...body, "*** End Patch"].join("\n"))

@@ -1,0 +1,151 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { bash, bufferOf, commitAll, inBuffer, numbered, open, quickfix, turn } from "../../support/editing.ts";
+import { call, gate } from "../../support/model.ts";
+import { KEY, openAiAnswer, PNG, startProviders } from "../../support/providers.ts";
+import { PLACES, world } from "../../support/world.ts";
+
+const patch = (path, old, fresh) =>
+	`nek patch <<'EOF'\n*** Begin Patch\n*** Update File: ${path}\n-${old}\n+${fresh}\n*** End Patch\nEOF`;
+const configure = (box, settings) => box.write(join(box.home, ".pi/pi-config-settings.json"), settings);
+const lastRequest = (model) => JSON.stringify(model.requests.at(-1) ?? "");
+
+/** Whether each bash result in the session's file is marked as an error. */
+const errorMarks = (box) =>
+	box
+		.filesHolding('"toolResult"')
+		.filter((path) => path.endsWith(".jsonl"))
+		.flatMap((path) => box.read(path).trim().split("\n").map(JSON.parse))
+		.flatMap(({ message }) => (message?.role === "toolResult" ? message.isError : []));
+
+test.for(PLACES)("nek edits, shows images and searches for the model and for ! in the %s", async (place) => {
+	const { model, box, start } = await world();
+	const provider = await startProviders(box, "openai");
+	box.write(join(box.agentDir, "nekopi.json"), { web: { enabled: true } });
+	box.write("a.txt", "one\n");
+	box.write("red.png", Buffer.from(PNG, "base64"));
+	const nvim = await start(place);
+	provider.script(
+		openAiAnswer("Fresh news"),
+		{ status: 500, error: { message: "Down" } },
+		openAiAnswer("For the user"),
+	);
+	model.script(
+		bash(`${patch("a.txt", "one", "two")}\nnekocli read red.png; nek web news | tr a-z A-Z; env`),
+		bash("nek web news; echo status $?"),
+		bash("nek image cat --out cat.png"),
+		"Done",
+	);
+	await nvim.say("go");
+	await nvim.sees("Changed 1 file");
+	const [first, failed, off] = model.sent("tool");
+	expect(model.requests[0].messages[0].content).toMatch(/nek grep.*nek web.*/s);
+	expect(first).toMatch(/Patched 1 file.*red.png is attached.*FRESH NEWS/s);
+	expect(first).not.toContain(KEY);
+	expect(lastRequest(model)).toContain(`data:image/png;base64,${PNG}`);
+	expect(failed).toMatch(/Down.*\nstatus 0/);
+	expect(off).toMatch(/turn on nek_image.*code 2/s);
+	expect(errorMarks(box)).toEqual([false, true, true]);
+	expect(box.read("a.txt")).toBe("two\n");
+
+	await nvim.say("!nek web mine");
+	await nvim.sees("For the user");
+	const socket = /PINION_NEK_SOCKET=(.*)/.exec(first)[1];
+	expect(statSync(dirname(socket)).mode & 0o777).toBe(0o700);
+	await nvim.stop();
+	await expect.poll(() => existsSync(socket)).toBe(false);
+});
+
+test("nek meets unsaved text as Pi's tools do, and keeps to the shell's own Node", async () => {
+	const { model, box, start } = await world();
+	box.write("a.txt", numbered(9));
+	commitAll(box);
+	const nvim = await start("chat");
+	await open(nvim, "a.txt");
+	await inBuffer(nvim, "a.txt", "call setline(1, 'typed')");
+	const results = await turn(
+		nvim,
+		model,
+		bash(`echo gone | nek write a.txt; nek patch <<< $'*** Begin Patch\\n*** Delete File: a.txt\\n*** End Patch'`),
+		bash(`nek grep 'line 9'; nek read a.txt --lines 1; ${patch("a.txt", "line 9", "nine")}`),
+	);
+	expect(results[0]).toMatch(/you have not read.*has unsaved text in Neovim/s);
+	expect(results[1]).toMatch(/Unsaved changes in a.txt.*1\ttyped.*unsaved buffer.*the disk has this change alone/s);
+	const onDisk = numbered(9).replace("line 9", "nine");
+	expect(box.read("a.txt")).toBe(onDisk);
+	expect(await bufferOf(nvim, "a.txt")).toEqual({ text: onDisk.replace("line 1", "typed"), modified: true });
+	await nvim.pi("nvim-changed-files");
+	expect((await quickfix(nvim)).items).toHaveLength(1);
+
+	await inBuffer(nvim, "a.txt", "write");
+	const node = box.write("../bin/node", "#!/bin/sh\necho own node\n");
+	await nvim.lua("vim.fn.setfperm(..., 'rwx------'); vim.env.PATH = vim.fs.dirname(...) .. ':' .. vim.env.PATH", node);
+	const [after] = await turn(nvim, model, bash("node; nek read a.txt --lines 9"));
+	expect(after).toBe("own node\n9\tnine\n");
+	await nvim.pi("nvim-review revert all");
+});
+
+test("nek waits for approval, also in a subagent, and does not stand in for a disabled tool", async () => {
+	const { model, box, start } = await world({ settings: { defaultTools: ["read", "bash", "edit"] } });
+	configure(box, { approval: "edits" });
+	box.write("a.txt", "one\n");
+	box.write(join(box.agentDir, "agents/fixer.md"), "---\nname: fixer\ndescription: Fixes\ntools: bash\n---\nFix it.\n");
+	const nvim = await start("chat");
+	const answer = async (shown, keys) => {
+		await nvim.sees(shown);
+		await nvim.focused();
+		await nvim.keys(keys);
+		await nvim.misses(shown);
+	};
+	model.script(
+		bash(`echo x | nek write b.txt; ${patch("a.txt", "one", "no")}`),
+		call("tool_search", { query: "subagent" }),
+		call("subagent", { agent: "fixer", task: "fix", cwd: box.project, estimatedSeconds: 5 }),
+		bash(patch("a.txt", "one", "two")),
+		"Fixed",
+		"Done",
+	);
+	await nvim.say("go");
+	await answer(/Allow this edit to a.txt.*\+no/s, "n");
+	await answer(/\[fixer\] Allow this edit to a.txt/, "y");
+	await nvim.settled(1);
+	expect(model.sent("tool")[0]).toMatch(/write tool is disabled.*The user rejected this/s);
+	expect([box.read("a.txt"), existsSync(join(box.project, "b.txt"))]).toEqual(["two\n", false]);
+	await nvim.pi("prompt !echo mine | nek write b.txt");
+	expect(box.read("b.txt")).toBe("mine\n");
+});
+
+test("an image job runs in the background, reports back, and ends with its session", async () => {
+	const { model, box, start } = await world();
+	const provider = await startProviders(box, "openai-codex");
+	configure(box, { nek_image: true });
+	box.write("red.png", Buffer.from(PNG, "base64"));
+	box.write("huge.png", Buffer.alloc(4 * 2 ** 20 + 1));
+	const nvim = await start("chat");
+	const painting = gate();
+	provider.script(painting, gate());
+	const bad = ["--out red.png", "--out ../a.png", "--out a.jpg", "--out a.png --from huge.png", "--status image-1"];
+	const [refused, started] = await turn(
+		nvim,
+		model,
+		bash(bad.map((args) => `nek image ${args.includes("out") ? "cat " : ""}${args}`).join("; ")),
+		bash("nek image 'A cat' --from red.png --out art/cat.png"),
+	);
+	expect(refused).toMatch(/already exists.*leaves the workspace.*not a .png.*over 4 MiB.*no job/s);
+	expect(errorMarks(box)).toEqual([true, false]);
+	const [id] = /image-[\w-]+/.exec(started);
+	model.script(bash(`nek image --status ${id}; nek image dog --out dog.png`), "Seen");
+	painting.open({ data: [{ b64_json: PNG }] });
+	await nvim.sees("Seen");
+	expect(model.sent("user").at(-1)).toContain("Saved art/cat.png: 2x1 pixels, 70 bytes");
+	expect(model.sent("tool").at(-1)).toContain("completed");
+	expect(box.read("art/cat.png", "base64")).toBe(PNG);
+
+	await expect.poll(() => provider.requests.length).toBe(2);
+	const requests = model.requests.length;
+	await nvim.pi("reload");
+	await provider.requests[1].closed;
+	const [forgotten] = await turn(nvim, model, bash(`nek image --status ${id}`));
+	expect([forgotten, model.requests.length]).toEqual([expect.stringContaining("no job"), requests + 2]);
+});
