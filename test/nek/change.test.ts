@@ -150,6 +150,7 @@ test("git's own diffs apply: renames, modes, odd names, endings, and from a subf
 		box.git("add", "-A");
 	}
 	expect(await patch(diff("run", "@@ -1 +1 @@", "-x", "+y"), "sub")).toContain("M run at line 1");
+	expect(await patch("--- /dev/null\n+++ c/main.c\n@@ -0,0 +1 @@\n+x\n")).toContain("A c/main.c");
 });
 
 test("moved context, wrong counts and changed context are recovered from", async () => {

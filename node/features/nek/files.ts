@@ -5,20 +5,16 @@ import { displayPath } from "../../core/paths.ts";
 import type { Stage } from "../../core/tools.ts";
 import { type Change, type Desk, placeOf } from "../../nek/change/desk.ts";
 import { plainDesk } from "../../nek/change/index.ts";
+import { buffersOf } from "../../workspace/buffers.ts";
 import { isEditable, realPath } from "../../workspace/disk.ts";
-import type { Edit, Plan } from "../../workspace/plan.ts";
 import type { Reading } from "../../workspace/reading.ts";
 import { decode } from "../../workspace/text.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
 import type { Kit } from "../kit.ts";
+import type { Writer } from "../write-path.ts";
 
 /** What nek needs of the editing feature. */
 export interface Editing {
-	session(ctx: ExtensionContext): Promise<{
-		workspace: Workspace;
-		reading: Reading;
-		commit(edits: Edit[], call: string | undefined, ctx: ExtensionContext): Promise<Plan[]>;
-	}>;
+	session(ctx: ExtensionContext): Promise<Writer & { reading: Reading }>;
 }
 
 export interface Caller {
@@ -56,7 +52,7 @@ export class Files {
 	}
 
 	/** Throws if the session would block this call of one of Pi's tools. */
-	async vet(toolName: string, path: string, input: object = {}): Promise<void> {
+	async vet(toolName: string, path: string, input: object = {}, more: Stage[] = []): Promise<void> {
 		const { ctx, isUser, call = randomUUID() } = this.#caller;
 		if (isUser) return;
 		if ((toolName === "edit" || toolName === "write") && !this.#kit.pi.getActiveTools().includes(toolName))
@@ -68,17 +64,17 @@ export class Files {
 			input: { ...input, path: displayPath(path, this.folder) },
 		} as ToolCallEvent;
 		const stages = toolName === "grep" || toolName === "find" ? SEARCH_STAGES : FILE_STAGES;
-		const verdict = await this.#kit.tools.vet(event, ctx, stages);
+		const verdict = await this.#kit.tools.vet(event, ctx, [...stages, ...more]);
 		if (verdict?.block) throw new Error(verdict.reason ?? `the ${toolName} was blocked.`);
 	}
 
 	/** The texts of those of these files that have unsaved changes. */
 	async unsaved(paths: string[]): Promise<Record<string, string>> {
-		const editing = this.#kit.editor() && (await this.#writer());
-		if (!editing) return {};
+		const editor = this.#kit.editor();
+		if (!editor || !this.#hasWritePath || paths.length === 0) return {};
 		const real = new Map(paths.map((path) => [path, realFile(path)]));
-		const files = await editing.workspace.open([...new Set(real.values())].filter((path) => path !== undefined));
-		const texts = new Map(files.filter(({ buffer }) => buffer?.modified).map(({ path, text }) => [path, text]));
+		const buffers = await buffersOf(editor).open([...real.values()].filter((path) => path !== undefined));
+		const texts = new Map(buffers.filter(({ modified }) => modified).map(({ path, text }) => [path, text]));
 		const entries = [...real].map(([path, file]) => [path, file && texts.get(file)]);
 		return Object.fromEntries(entries.filter(([, text]) => text !== undefined));
 	}
@@ -94,7 +90,9 @@ export class Files {
 		const editing = await this.#writer();
 		const plain = plainDesk(placeOf(cwd, ctx.cwd), editing?.workspace);
 		const commit = async (changes: Change[]) => {
-			for (const change of changes) await this.vet(change.tool, change.file.path, inputOf(change));
+			// With no write path to ask for approval, the pipeline does, as it then does for Pi's own tools.
+			for (const change of changes)
+				await this.vet(change.tool, change.file.path, inputOf(change), editing ? [] : ["approval"]);
 			ctx.signal?.throwIfAborted();
 			if (!editing || isUser) return plain.commit(changes);
 			// The model knows the lines that it quotes, wherever it saw them.
@@ -106,8 +104,12 @@ export class Files {
 	}
 
 	#writer(): ReturnType<Editing["session"]> | undefined {
-		const { ctx } = this.#caller;
-		return this.#kit.settings(ctx).editing_enable ? this.#editing.session(ctx) : undefined;
+		return this.#hasWritePath ? this.#editing.session(this.#caller.ctx) : undefined;
+	}
+
+	/** Whether editing was on when the session started. The setting may have changed since. */
+	get #hasWritePath(): boolean {
+		return this.#kit.tools.ours.has("edit") || this.#kit.tools.yielded.has("edit");
 	}
 }
 

@@ -102,7 +102,8 @@ export class NekSession {
 				for (const path of paths) await files.vet(tool, path, { pattern });
 				return null;
 			},
-			unsaved: ({ paths }) => files.unsaved(paths),
+			// A search goes on without its note when Neovim is too busy to answer.
+			unsaved: ({ paths }) => files.unsaved(paths).catch(() => ({})),
 			read: async ({ path }) => {
 				await files.vet("read", path);
 				return { unsaved: (await files.unsaved([path]))[path] };

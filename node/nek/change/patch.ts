@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import { isInside } from "../../core/paths.ts";
 import { NEW_FILE_MODE } from "../../workspace/disk.ts";
-import type { OpenFile } from "../../workspace/plan.ts";
+import { type OpenFile, planEdit } from "../../workspace/plan.ts";
 import { decode, encode, type TextFile } from "../../workspace/text.ts";
 import { NekError } from "../command.ts";
 import { listLines } from "../matching.ts";
@@ -152,6 +152,8 @@ export async function patch(desk: Desk, input: string, onlyCheck: boolean): Prom
 
 	const changes = [...drafts.values()].flatMap((draft) => changeOf(draft, desk.cwd));
 	if (changes.length === 0) throw new NekError("the patch changes no text. Check its - and + lines.");
+	// Planning finds text that a file's encoding cannot hold.
+	if (onlyCheck) changes.forEach(planEdit);
 	if (onlyCheck) return { output: `Would apply:\n${rows.join("")}` };
 	const output = `Patched ${rows.length} file${rows.length === 1 ? "" : "s"}:\n${rows.join("")}${await commit(desk, changes)}`;
 	if (parsed.format !== "envelope") return { output };

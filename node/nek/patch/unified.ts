@@ -24,7 +24,7 @@ function pathsOf(old: string, fresh: string): Pick<Operation, "from" | "to"> {
 	const hasPrefixes =
 		from && to
 			? from !== to && (withoutPrefix(from) === withoutPrefix(to) || (/^a\//.test(from) && /^b\//.test(to)))
-			: /^[abciw]\//.test(from ?? to ?? "");
+			: /^[ab]\//.test(from ?? to ?? "");
 	const paths = hasPrefixes ? { from: from && withoutPrefix(from), to: to && withoutPrefix(to) } : { from, to };
 	// Only git's `rename` lines move a file: `diff -u a.orig a` changes `a`.
 	return paths.from && paths.to ? { from: paths.to, to: paths.to } : paths;
@@ -111,6 +111,7 @@ export function parseUnified(input: string): Patch {
 		} else if (startsFile(lines, at)) {
 			const paths = pathsOf(line.slice(4), (lines[++at] as string).slice(4));
 			if (!heading) patch.operations.push({ ...paths, chunks: [] });
+			else if (!paths.from || !paths.to) heading[paths.from ? "to" : "from"] = undefined;
 			else if (heading.isCopy === undefined) Object.assign(heading, paths);
 			heading = undefined;
 		} else if (line.startsWith("@@")) {

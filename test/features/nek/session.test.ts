@@ -83,7 +83,6 @@ test("nek meets unsaved text as Pi's tools do, and keeps to the shell's own Node
 	await nvim.lua("vim.fn.setfperm(..., 'rwx------'); vim.env.PATH = vim.fs.dirname(...) .. ':' .. vim.env.PATH", node);
 	const [after] = await turn(nvim, model, bash("node; nek read a.txt --lines 9"));
 	expect(after).toBe("own node\n9\tnine\n");
-	await nvim.pi("nvim-review revert all");
 });
 
 test("nek waits for approval, also in a subagent, and does not stand in for a disabled tool", async () => {
@@ -114,6 +113,14 @@ test("nek waits for approval, also in a subagent, and does not stand in for a di
 	expect([box.read("a.txt"), existsSync(join(box.project, "b.txt"))]).toEqual(["two\n", false]);
 	await nvim.pi("prompt !echo mine | nek write b.txt");
 	expect(box.read("b.txt")).toBe("mine\n");
+
+	configure(box, { approval: "edits", editing_enable: false });
+	await nvim.pi("reload");
+	model.script(bash(patch("a.txt", "two", "no")), "Refused");
+	await nvim.say("go");
+	await answer("Allow this edit to a.txt", "n");
+	await nvim.sees("Refused");
+	expect(box.read("a.txt")).toBe("two\n");
 });
 
 test("an image job runs in the background, reports back, and ends with its session", async () => {
