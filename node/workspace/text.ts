@@ -1,5 +1,6 @@
 // A file's bytes as text, and back, such that bytes outside the changed lines stay as they are.
-import iconv from "iconv-lite";
+import { isUtf8 } from "node:buffer";
+import { createRequire } from "node:module";
 import { applyHunks, diffLines, splitLines } from "./lines.ts";
 
 export interface TextFile {
@@ -16,8 +17,14 @@ const BOM = "\uFEFF";
 const MARKED = ["utf-32le", "utf-32be", "utf-8", "utf-16le", "utf-16be"];
 const ENDING = /\r?\n$|\r$/;
 
-const toBytes = (raw: string, encoding: string): Buffer => iconv.encode(raw, encoding, { addBOM: false });
-const toRaw = (bytes: Buffer, encoding: string): string => iconv.decode(bytes, encoding, { stripBOM: false });
+const load = createRequire(import.meta.filename);
+/** It takes longer to load than nek takes to patch a file, so UTF-8 does without it. */
+const iconv = (): typeof import("iconv-lite") => load("iconv-lite");
+
+const toBytes = (raw: string, encoding: string): Buffer =>
+	encoding === "utf-8" ? Buffer.from(raw) : iconv().encode(raw, encoding, { addBOM: false });
+const toRaw = (bytes: Buffer, encoding: string): string =>
+	encoding === "utf-8" ? bytes.toString() : iconv().decode(bytes, encoding, { stripBOM: false });
 
 function isMarkedAs(bytes: Buffer, encoding: string): boolean {
 	const mark = toBytes(BOM, encoding);
@@ -29,8 +36,10 @@ function isMarkedAs(bytes: Buffer, encoding: string): boolean {
  * UTF-8, or Latin-1, which always does.
  */
 export function decode(bytes: Buffer, known?: string): TextFile {
-	const candidates = [...MARKED.filter((name) => isMarkedAs(bytes, name)), known ?? "utf-8", "utf-8"];
-	const fits = (name: string) => iconv.encodingExists(name) && toBytes(toRaw(bytes, name), name).equals(bytes);
+	const marked = (isUtf8(bytes) ? ["utf-8"] : MARKED).filter((name) => isMarkedAs(bytes, name));
+	const candidates = [...marked, known ?? "utf-8", "utf-8"];
+	const fits = (name: string) =>
+		(name === "utf-8" || iconv().encodingExists(name)) && toBytes(toRaw(bytes, name), name).equals(bytes);
 	const encoding = candidates.find(fits) ?? "latin1";
 	const whole = toRaw(bytes, encoding);
 	const hasBom = whole.startsWith(BOM);

@@ -1,5 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { annotate } from "../../../node/features/bash-feedback/annotate.ts";
@@ -52,7 +53,8 @@ test("Vitest's real output", async () => {
 	expect(bad.notes).toBe("[The shell exited with 0, but vitest reported failures.]");
 	expect(bad.text.match(/^Error: No database/gm)).toHaveLength(1);
 	expect(bad.text).toMatch(/39 more failed with the same error.*expected 1 to be 2/s);
-	expect(box.read(/Full output: (.*)\]/.exec(bad.text)[1]).match(/^Error: No database/gm)).toHaveLength(40);
+	const log = stripVTControlCharacters(box.read(/Full output: (.*)\]/.exec(bad.text)[1]));
+	expect(log.match(/^Error: No database/gm)).toHaveLength(40);
 	expect(script.notes).toBe("[Scripts in package.json: check, lint.]");
 	expect(config.notes).toContain("Config files in this folder: vitest.config.mjs");
 });
