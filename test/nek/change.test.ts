@@ -149,7 +149,9 @@ test("git's own diffs apply: renames, modes, odd names, endings, and from a subf
 		expect(statSync(join(box.project, "sub/run")).mode & 0o100).toBe(0o100);
 		box.git("add", "-A");
 	}
-	expect(await patch(diff("run", "@@ -1 +1 @@", "-x", "+y"), "sub")).toContain("M run at line 1");
+	expect(await patch(diff("run", "@@ -1 +1 @@", "-x", "+y").replaceAll("\n", "\r"), "sub")).toContain(
+		"M run at line 1",
+	);
 	expect(await patch("--- /dev/null\n+++ c/main.c\n@@ -0,0 +1 @@\n+x\n")).toContain("A c/main.c");
 });
 

@@ -11,7 +11,11 @@ export function plainDesk(place: Place, workspace = new Workspace()): Desk {
 /** Runs patch, edit or write. */
 export function change(request: ChangeRequest, desk = plainDesk(placeOf(request.cwd))): Promise<Changed> {
 	const input = Buffer.from(request.input, "base64");
-	const text = () => decode(input).raw;
+	function text(): string {
+		// A diff's CRs before LF may be those of a file that it adds.
+		const { raw, text } = decode(input);
+		return raw.includes("\n") ? raw : text;
+	}
 	return retryingStale(async () => {
 		if (request.command === "patch") return (await import("./patch.ts")).patch(desk, text(), request.check);
 		if (request.command === "edit")

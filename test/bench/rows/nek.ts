@@ -26,10 +26,8 @@ const WORK = {
 };
 
 /** The commands whose times add up to a figure, each with its input. */
-const SUBJECTS = {
-	nek: ({ args, input }) => [[[process.execPath, NEK, ...args], input]],
-	"node + rg or git": ({ peer, peerInput }) => [[[process.execPath, "-e", "0"]], [peer, peerInput]],
-};
+const ours = ({ args, input }) => [[[process.execPath, NEK, ...args], input]];
+const baseline = ({ peer, peerInput }) => [[[process.execPath, "-e", "0"]], [peer, peerInput]];
 
 function time(box, commands) {
 	box.write("short.ts", source(50));
@@ -43,9 +41,10 @@ function time(box, commands) {
 
 export const nek = [20, 50_000].map((files) => ({
 	rows: [12],
-	title: `nek as whole processes among ${files.toLocaleString("en")} files, in ms`,
-	subjects: SUBJECTS,
-	async measure({ box }, commandsOf) {
+	title: `ms for nek among ${files.toLocaleString("en")} files, beside Node's start plus ripgrep, cat or git apply`,
+	subjects: ["pinion", "ripgrep"],
+	async measure({ box }, subject) {
+		const commandsOf = subject.program ? baseline : ours;
 		for (let n = 0; n < files; n++) box.write(`src/${n % 500}/${n}.ts`, source(3));
 		box.write("long.ts", source(300));
 		box.git("init", "-q");
