@@ -1,12 +1,15 @@
 -- Leaves the host running without this Neovim, and takes up one that was left.
 local chats = require("pinion.chat")
 local config = require("pinion.config")
+local folder = require("pinion.folder")
 local host = require("pinion.host")
 local registry = require("pinion.chat.registry")
 local rpc = require("pinion.rpc")
 local store = require("pinion.chat.store")
 
 local M = {}
+
+local ENDED = "That Pi has ended. :Pi resume continues its session."
 
 --- What is kept of a detached host, in a file named after its process.
 ---@class (exact) pinion.Detached
@@ -29,12 +32,18 @@ local function waiting()
   for _, name in ipairs(store.list("detached")) do
     local ok, record = pcall(vim.json.decode, store.read("detached/" .. name))
     if ok and vim.uv.fs_stat(record.socket) and vim.uv.kill(record.pid, 0) == 0 then
-      table.insert(found, record.cwd == vim.fn.getcwd() and 1 or #found + 1, record)
+      table.insert(found, record.cwd == folder.current() and 1 or #found + 1, record)
     else
       store.remove("detached/" .. name)
     end
   end
   return found
+end
+
+---@return boolean
+function M.waits_here()
+  local first = waiting()[1]
+  return first ~= nil and first.cwd == folder.current()
 end
 
 ---@return boolean detached False if no host is running
@@ -45,7 +54,7 @@ function M.detach()
     return false
   end
   local record =
-    { pid = pid, socket = socket, protocol = rpc.protocol, cwd = vim.fn.getcwd(), label = chat.state.label }
+    { pid = pid, socket = socket, protocol = rpc.protocol, cwd = folder.current(), label = chat.state.label }
   store.write(record_file(pid), vim.json.encode(record), "w")
   host.release(config.values.detached_minutes)
   vim.iter(vim.list_slice(registry.all)):each(chats.forget)
@@ -64,16 +73,25 @@ local function make_way()
 end
 
 ---@param record pinion.Detached
+---@param on_failure fun(reason: string) For a host that takes the connection, and ends before it has shown its chats
 ---@return string? failure
-local function take_up(record)
+local function take_up(record, on_failure)
   if record.protocol ~= rpc.protocol then
     return ("That Pi (process %d) runs another version of pinion.nvim. End it, then use :Pi resume."):format(record.pid)
   elseif not store.remove(record_file(record.pid)) then
     return "Another Neovim has just attached to that Pi."
   end
   make_way()
-  if not host.attach(record.pid, record.socket, chats.listener) then
-    return "That Pi has ended. :Pi resume continues its session."
+  local listener = vim.tbl_extend("force", chats.listener, {
+    on_down = function(reason)
+      if reason and #registry.all == 0 then
+        on_failure(ENDED)
+      end
+      chats.listener.on_down(reason)
+    end,
+  })
+  if not host.attach(record.pid, record.socket, listener) then
+    return ENDED
   end
 end
 
@@ -82,12 +100,12 @@ end
 function M.attach(on_failure)
   ---@param record pinion.Detached?
   local function chosen(record)
-    local failure = record and take_up(record)
+    local failure = record and take_up(record, on_failure)
     if failure or not record then
       on_failure(failure)
     end
   end
-  local found, cwd = waiting(), vim.fn.getcwd()
+  local found, cwd = waiting(), folder.current()
   if #found == 0 then
     on_failure("No detached Pi is running.")
   elseif #found == 1 or (found[1].cwd == cwd and found[2].cwd ~= cwd) then

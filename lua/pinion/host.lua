@@ -107,6 +107,7 @@ local function spawn(run, install)
   process, pid = vim.uv.spawn(command[1], {
     args = vim.list_slice(command, 2),
     env = env:totable(),
+    cwd = require("pinion.folder").existing(),
     stdio = { nil, log, log },
     detached = true,
   }, function(code, signal)

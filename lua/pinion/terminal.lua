@@ -7,11 +7,14 @@ local bufnr
 ---@param install pinion.Install
 ---@param args string[]
 local function start(install, args)
-  local own = vim.api.nvim_create_buf(true, false)
+  local own, cwd = vim.api.nvim_create_buf(true, false), require("pinion.folder").existing()
   bufnr = own
+  -- Under 'nohidden', closing its window would end Pi.
+  vim.bo[own].bufhidden = "hide"
   require("pinion.chat.layout").open(own)
   vim.fn.jobstart(require("pinion.host").command(install, "terminal", unpack(args)), {
     term = true,
+    cwd = cwd,
     on_exit = function(_, code)
       bufnr = bufnr ~= own and bufnr or nil
       -- After a failure the buffer stays, with Pi's last words.

@@ -8,8 +8,7 @@ local KEPT = 500
 
 ---@param text string
 function M.add(text)
-  -- People type keys after /login, although it asks for them itself.
-  if not text:find("^%s*/login") then
+  if not store.may_be_secret(text) then
     store.write(FILE, vim.json.encode(text) .. "\n", "a")
   end
 end

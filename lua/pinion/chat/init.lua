@@ -231,7 +231,7 @@ vim.api.nvim_create_autocmd("DirChanged", {
     queue.push(function()
       local shown = window.shown_chat()
       if shown and shown ~= registry.find() and not shown.state.busy and prompt.text(shown) == "" then
-        M.show(registry.find() or registry.use(registry.add(vim.fn.getcwd())))
+        M.show(registry.find() or registry.use(registry.add(require("pinion.folder").current())))
       end
     end)
   end),
@@ -251,7 +251,11 @@ vim.api.nvim_create_autocmd("VimLeavePre", {
   group = group,
   callback = function()
     local detach = require("pinion.detach")
-    if detach.is_restarting() then
+    -- A host that has never been asked anything is not worth keeping.
+    local is_used = vim.iter(registry.all):any(function(chat)
+      return chat.state.busy or next(chat.unsettled) ~= nil or vim.uv.fs_stat(chat.state.file or "") ~= nil
+    end)
+    if is_used and detach.is_restarting() then
       detach.detach()
     end
   end,

@@ -1,7 +1,7 @@
 -- A chat's prompt buffer and the draft in it, which outlives the buffer and Neovim.
 local buffer = require("pinion.chat.buffer")
+local drafts = require("pinion.chat.drafts")
 local host = require("pinion.host")
-local store = require("pinion.chat.store")
 
 local api = vim.api
 
@@ -17,12 +17,6 @@ local namespace = api.nvim_create_namespace("pinion.prompt")
 
 ---@param chat pinion.Chat
 ---@return string
-local function draft_file(chat)
-  return "drafts/" .. vim.fn.sha256(chat.home):sub(1, 16)
-end
-
----@param chat pinion.Chat
----@return string
 function M.text(chat)
   return buffer.is_alive(chat.prompt.bufnr) and buffer.text(chat.prompt.bufnr) or ""
 end
@@ -33,15 +27,27 @@ function M.report(chat)
   host.send("chat.draft", { chat = chat.id, text = M.text(chat) })
 end
 
+--- The buffer's text, after the draft that a walk through the history hides.
+---@param chat pinion.Chat
+---@return string
+local function unsent(chat)
+  local recall = chat.prompt.recall
+  local hidden = recall and recall.index > 1 and recall.texts[1] or ""
+  return vim.trim(hidden) == "" and M.text(chat) or hidden .. "\n\n" .. M.text(chat)
+end
+
 ---@param chat pinion.Chat
 local function changed(chat)
   local bufnr = M.buffer(chat)
   api.nvim_buf_clear_namespace(bufnr, namespace, 0, -1)
   if M.text(chat) == "" then
-    local hint = { { "Ask Pi   / commands  @ files", "PinionMuted" } }
+    local is_waiting = require("pinion.detach").waits_here()
+    local hint =
+      { { is_waiting and "A detached Pi waits: :Pi attach" or "Ask Pi   / commands  @ files", "PinionMuted" } }
     api.nvim_buf_set_extmark(bufnr, namespace, 0, 0, { virt_text = hint, virt_text_pos = "overlay" })
   end
   M.report(chat)
+  drafts.copy(chat, unsent(chat))
   require("pinion.chat.window").fit()
 end
 
@@ -56,17 +62,6 @@ local function set(chat, text)
   changed(chat)
 end
 
---- Adds to the saved draft, since another Neovim may have left one for this folder.
----@param chat pinion.Chat
-local function save(chat)
-  local recall, text = chat.prompt.recall, M.text(chat)
-  local hidden = recall and recall.index > 1 and recall.texts[1] or ""
-  text = vim.trim(hidden) == "" and text or hidden .. "\n\n" .. text
-  if vim.trim(text) ~= "" then
-    store.write(draft_file(chat), (store.read(draft_file(chat)) == "" and "" or "\n\n") .. text, "a")
-  end
-end
-
 --- The buffer, made again with its draft if the user has deleted it.
 ---@param chat pinion.Chat
 ---@return integer bufnr
@@ -76,8 +71,7 @@ function M.buffer(chat)
   end
   local bufnr = buffer.create(chat, "prompt")
   chat.prompt = { bufnr = bufnr, shortcuts = chat.prompt.shortcuts }
-  set(chat, store.read(draft_file(chat)))
-  store.remove(draft_file(chat))
+  set(chat, drafts.take(chat))
   require("pinion.chat.actions").map(chat, bufnr, "prompt")
   require("pinion.chat.completion").attach(chat, bufnr)
   api.nvim_create_autocmd({ "TextChanged", "TextChangedI", "TextChangedP" }, {
@@ -91,7 +85,7 @@ function M.buffer(chat)
     buffer = bufnr,
     once = true,
     callback = function()
-      save(chat)
+      drafts.leave(chat, unsent(chat))
       vim.b[bufnr].pinion_chat = nil
     end,
   })

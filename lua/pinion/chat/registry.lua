@@ -1,5 +1,6 @@
 -- The chats of this Neovim, and which one a tab uses for which project.
 local config = require("pinion.config")
+local folder = require("pinion.folder")
 
 local M = {}
 
@@ -80,7 +81,7 @@ end
 ---@param chat pinion.Chat
 ---@return pinion.Chat
 function M.use(chat)
-  table.insert(uses, { tab = vim.api.nvim_get_current_tabpage(), folder = vim.fn.getcwd(), chat = chat })
+  table.insert(uses, { tab = vim.api.nvim_get_current_tabpage(), folder = folder.current(), chat = chat })
   return chat
 end
 
@@ -88,11 +89,13 @@ end
 ---@param any_tab? boolean If this tab has none, take the latest of another
 ---@return pinion.Chat?
 function M.find(any_tab)
-  local cwd, tab = vim.fn.getcwd(), vim.api.nvim_get_current_tabpage()
+  local cwd, tab = folder.current(), vim.api.nvim_get_current_tabpage()
   local root = vim.fs.root(cwd, ".git")
   local own, latest
   for _, use in ipairs(uses) do
-    if vim.fs.root(use.folder, ".git") == root and (root or vim.fs.relpath(use.folder, cwd)) then
+    local serves = vim.fs.root(use.folder, ".git") == root and (root or vim.fs.relpath(use.folder, cwd))
+    -- A chat whose folder was deleted makes way for a new one.
+    if serves and (use.folder == cwd or vim.uv.fs_stat(use.folder)) then
       own, latest = use.tab == tab and use.chat or own, use.chat
     end
   end
@@ -104,7 +107,7 @@ end
 ---@param any_tab? boolean
 ---@return pinion.Chat
 function M.current(any_tab)
-  return M.by_id(vim.b.pinion_chat) or M.find(any_tab) or M.use(M.add(vim.fn.getcwd()))
+  return M.by_id(vim.b.pinion_chat) or M.find(any_tab) or M.use(M.add(folder.current()))
 end
 
 return M

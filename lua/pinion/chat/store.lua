@@ -7,6 +7,13 @@ local function path_of(name)
   return vim.fs.joinpath(vim.fn.stdpath("state") --[[@as string]], "pinion", name)
 end
 
+--- People type keys after /login, although it asks for them itself.
+---@param text string
+---@return boolean
+function M.may_be_secret(text)
+  return text:find("^%s*/login") ~= nil
+end
+
 ---@param name string
 ---@return string text Empty if there is no such file
 function M.read(name)
