@@ -44,6 +44,8 @@ export class Editor {
 	readonly #nvim: NeovimClient;
 	readonly #events = new EventEmitter().setMaxListeners(0);
 	readonly #waiting = new Map<number, (error: Error | undefined, result?: unknown) => void>();
+	/** Events that came before the greeting's end. A listener's calls could not have been made yet. */
+	#early: (() => void)[] | undefined = [];
 	#channel = 0;
 	#lastId = 0;
 	#connected = true;
@@ -54,7 +56,11 @@ export class Editor {
 		this.#socket = socket;
 		// The client does not survive a read error, so it reads from a stream that has none.
 		this.#nvim = attach({ reader: socket.pipe(new PassThrough()), writer: socket, options: { logger } });
-		this.#nvim.on("notification", (event: string, [params]: unknown[]) => this.#events.emit(`lua:${event}`, params));
+		this.#nvim.on("notification", (event: string, [params]: unknown[]) => {
+			const emit = () => this.#events.emit(`lua:${event}`, params);
+			if (this.#early) this.#early.push(emit);
+			else emit();
+		});
 		socket.on("error", ignore);
 		// A moment later, so that Neovim's last words have been decoded.
 		this.closed = new Promise((resolve) => socket.once("close", () => setImmediate(resolve)));
@@ -78,7 +84,8 @@ export class Editor {
 		const hello = Promise.all([this.#nvim.channelId, this.#nvim.lua(HELLO, [packageRoot])]);
 		const [channel, protocol] = await Promise.race([hello, gone]);
 		this.#channel = channel;
-		if (protocol === PROTOCOL) return;
+		// A moment later, so that the caller can first put the connection to use.
+		if (protocol === PROTOCOL) return void setImmediate(() => this.#releaseEarly());
 		const older = Number(protocol) < PROTOCOL ? "the Neovim plugin and restart Neovim" : `the copy in ${packageRoot}`;
 		throw new Error(`The two sides of pinion.nvim are of different versions. Update ${older}.`);
 	}
@@ -106,6 +113,12 @@ export class Editor {
 
 	close(): void {
 		this.#socket.destroy();
+	}
+
+	#releaseEarly(): void {
+		const early = this.#early ?? [];
+		this.#early = undefined;
+		for (const emit of early) emit();
 	}
 
 	#request<T>(method: string, params: unknown, queued: boolean, options: CallOptions = {}): Promise<T> {
