@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import {
 	type AgentSession,
@@ -6,14 +5,13 @@ import {
 	type AgentSessionRuntime,
 	createAgentSessionRuntime,
 	getAgentDir,
-	SessionManager,
 } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../core/errors.ts";
 import type { Editor } from "../editor/editor.ts";
 import type { ChatEvents, ChatState, Placing } from "../editor/protocol/chat.ts";
 import { ansi } from "../transcript/ansi.ts";
 import type { Block } from "../transcript/block.ts";
-import { Conversation, INTERRUPTED } from "../transcript/conversation.ts";
+import { Conversation } from "../transcript/conversation.ts";
 import { type Level, notice, textOf } from "../transcript/messages.ts";
 import { oneLine, row } from "../transcript/sections.ts";
 import type { Views } from "../views/types.ts";
@@ -24,8 +22,10 @@ import { bindExtensions } from "./extensions/bind.ts";
 import { dialogs } from "./extensions/dialogs.ts";
 import { extensionRenderers } from "./extensions/renderers.ts";
 import { Footer } from "./footer.ts";
-import { customSessionDir, refreshModels, runtimeFactory } from "./runtime.ts";
+import { openSession } from "./open-session.ts";
+import { refreshModels, runtimeFactory } from "./runtime.ts";
 import type { Seat } from "./seat.ts";
+import { settleUnclaimed } from "./settle.ts";
 import { warmUp } from "./warm-up.ts";
 
 type Opening = ChatEvents["chat.open"];
@@ -49,6 +49,8 @@ export class Chat {
 	readonly closing = new AbortController();
 	/** Resolves at the first prompt. Until then nobody is asked about trust. */
 	readonly prompted = Promise.withResolvers<void>();
+	/** Resolves once the first start has ended, well or badly, or waits for the user. */
+	readonly opened = Promise.withResolvers<void>();
 	/** The prompt buffer's text. */
 	draft = "";
 	/** Aborted, and replaced, when the user aborts. */
@@ -57,6 +59,8 @@ export class Chat {
 	extensionsEnd = new AbortController();
 	/** Submitted texts are taken one at a time, in order. */
 	lane: Promise<unknown> = Promise.resolve();
+	/** The Neovim of each prompt or command that has yet to settle. */
+	readonly unsettled = new Set<{ editor: Editor }>();
 	/** What a built-in command is doing, for the footer. */
 	#task: string | undefined;
 	#questions = 0;
@@ -78,10 +82,12 @@ export class Chat {
 			unsaved: () => this.#conversation?.unsaved ?? [],
 			onResize: () => this.display.transcript.touch(this.footer),
 		});
-		this.ready().then(
-			() => this.#prepare(),
-			(error) => this.fail(error),
-		);
+		this.ready()
+			.finally(this.opened.resolve)
+			.then(
+				() => this.#prepare(),
+				(error) => this.fail(error),
+			);
 	}
 
 	get editor(): Editor {
@@ -176,6 +182,13 @@ export class Chat {
 		this.editor.post("chat.remote.draft", { chat: this.id, text, how });
 	}
 
+	/** Returns the prompts that wait for a turn to the draft, since that turn is being stopped. */
+	takeBackQueue(): void {
+		if (!this.#runtime) return;
+		const { steering, followUp } = this.session.clearQueue();
+		if (steering.length + followUp.length > 0) this.offer([...steering, ...followUp].join("\n\n"), "append");
+	}
+
 	countQuestion(change: 1 | -1): void {
 		this.#questions += change;
 		this.display.refresh();
@@ -208,33 +221,26 @@ export class Chat {
 		await this.#runtime?.dispose();
 	}
 
-	#sessionManager(): SessionManager {
-		const { cwd, resume } = this.#opening;
-		const dir = customSessionDir(cwd);
-		if (!resume || !existsSync(resume.file)) return SessionManager.create(cwd, dir, { id: resume?.id });
-		const manager = SessionManager.open(resume.file, dir);
-		// A host that was asked to end has saved its aborted answer itself.
-		const last = manager.getBranch().findLast((entry) => entry.type === "message")?.message;
-		if (resume.unsaved && last?.role !== "assistant") manager.appendCustomEntry(INTERRUPTED, { text: resume.unsaved });
-		resume.unsaved = undefined;
-		return manager;
-	}
-
 	async #start(): Promise<void> {
 		const askTrust = async () => {
 			if (!this.#runtime) this.display.transcript.replace([TITLE, notice(UNDECIDED)]);
+			this.opened.resolve();
 			await this.prompted.promise;
 			return dialogs(this);
 		};
-		const sessionManager = this.#sessionManager();
+		const { sessionManager, warning } = await openSession(this.#opening);
 		const runtime = await createAgentSessionRuntime(
 			runtimeFactory({ askTrust, onProgress: (message) => this.say(message), views: this.views }),
 			{ cwd: sessionManager.getCwd(), agentDir: getAgentDir(), sessionManager },
 		);
-		runtime.setBeforeSessionInvalidate(() => this.endExtensions());
+		runtime.setBeforeSessionInvalidate(() => {
+			this.takeBackQueue();
+			this.endExtensions();
+		});
 		runtime.setRebindSession(() => this.#bind());
 		this.#runtime = runtime;
 		await this.#bind();
+		if (warning) this.say(warning, "warning");
 	}
 
 	async #bind(): Promise<void> {
@@ -259,6 +265,7 @@ export class Chat {
 		this.conversation.handle(event);
 		if (STREAMING.has(event.type)) return;
 		if (event.type === "queue_update") this.footer.queue = event;
+		else if (event.type === "message_start" && event.message.role === "user") void settleUnclaimed(this);
 		else if (event.type === "agent_start") this.#fire("Started", {});
 		else if (event.type === "tool_execution_start")
 			this.#fire("ToolCall", { tool: event.toolName, id: event.toolCallId });

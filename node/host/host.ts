@@ -11,6 +11,7 @@ import { followEnvironment } from "./environment.ts";
 import { pressShortcut } from "./extensions/shortcuts.ts";
 import { jump } from "./jump.ts";
 import { Seat } from "./seat.ts";
+import { settle, settleUnclaimed } from "./settle.ts";
 import { abort, submit } from "./submit.ts";
 
 /** How long sessions get to save and close before the host ends regardless. */
@@ -93,7 +94,10 @@ export class Host {
 			if (chat.started) announceCommands(chat);
 		}
 		await Promise.all(chats.map((chat) => chat.display.flush()));
-		editor.post("editor.events.fire", { name: "Settled", data: {} });
+		// The attach settles with the turns that it finds running, if any.
+		const running = chats.filter((chat) => chat.working);
+		for (const chat of running) void settleUnclaimed(chat);
+		if (running.length === 0) editor.post("editor.events.fire", { name: "Settled", data: {} });
 	}
 
 	#report(error: unknown): void {
@@ -130,7 +134,7 @@ export class Host {
 			followEnvironment(params.env);
 			return submit(chat, params);
 		});
-		on("chat.abort", (chat, { id }) => abort(chat, id));
+		on("chat.abort", (chat, { id }) => (id === undefined ? abort(chat) : settle(chat, id, () => abort(chat))));
 		on("chat.view", (chat, params) => chat.display.look(params));
 		on("chat.redraw", (chat) => chat.display.transcript.redraw());
 		on("chat.expand", (chat, { row }) => chat.display.expand(row));

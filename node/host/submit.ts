@@ -1,18 +1,19 @@
 // The way of a submitted text: a built-in command, a shell command, or a prompt for Pi.
 import { setTimeout as delay } from "node:timers/promises";
-import type { Editor } from "../editor/editor.ts";
+import { requireLease } from "../core/own-session.ts";
 import type { ChatEvents } from "../editor/protocol/chat.ts";
 import type { Chat } from "./chat.ts";
 import { BUILT_INS, TERMINAL_ONLY } from "./commands/index.ts";
 import { setUpModel } from "./commands/login.ts";
 import { slashCommands } from "./completion.ts";
-import { isPreparing, isSettling } from "./pi.ts";
+import { requireFolder } from "./open-session.ts";
+import { isSettling } from "./pi.ts";
+import { POLL_MS, settle } from "./settle.ts";
 
 type Submission = ChatEvents["chat.submit"];
 
 /** Far beyond any model's context window. */
 const MOST_CHARACTERS = 10_000_000;
-const POLL_MS = 5;
 
 async function runShell(chat: Chat, text: string): Promise<void> {
 	const { session } = chat;
@@ -45,13 +46,16 @@ async function dispatch(chat: Chat, submission: Submission, accept: () => void, 
 		accept();
 		release();
 	};
+	const isShell = /^!!?\s*[^\s!]/.test(text);
+	if (isShell || builtIn?.writes) requireLease(chat.session.sessionFile);
 	if (builtIn) {
 		accept();
 		return builtIn.run(chat, args.trim());
 	}
 	if (!known && TERMINAL_ONLY.includes(name)) throw new Error(`/${name} needs Pi's own interface: run :Pi terminal.`);
 	if (!known && submission.command) throw new Error(`There is no command ${name}. :Pi prompt sends text to the model.`);
-	if (/^!!?\s*[^\s!]/.test(text)) {
+	requireFolder(chat.cwd);
+	if (isShell) {
 		taken();
 		return runShell(chat, text);
 	}
@@ -67,20 +71,7 @@ async function dispatch(chat: Chat, submission: Submission, accept: () => void, 
 	});
 }
 
-/** `editor` is the Neovim that asked, since an id means nothing to one that has attached since. */
-async function settle(chat: Chat, editor: Editor, id: number): Promise<void> {
-	while (chat.started) {
-		await chat.ready();
-		await chat.session.waitForIdle();
-		if (!isPreparing(chat.session) && !isSettling(chat.session)) break;
-		await delay(POLL_MS);
-	}
-	chat.display.refresh();
-	await chat.display.flush();
-	editor.post("chat.remote.settled", { chat: chat.id, id });
-}
-
-export async function submit(chat: Chat, submission: Submission): Promise<void> {
+async function takeInTurn(chat: Chat, submission: Submission): Promise<void> {
 	const { id, text } = submission;
 	const { editor } = chat;
 	const [previous, turn] = [chat.lane, Promise.withResolvers<void>()];
@@ -97,20 +88,18 @@ export async function submit(chat: Chat, submission: Submission): Promise<void> 
 	await dispatch(chat, submission, () => answer(true), turn.resolve).catch((error) => chat.fail(error));
 	answer(false);
 	turn.resolve();
-	await settle(chat, editor, id);
 }
 
-/** Stops whatever runs, and returns waiting prompts to the draft. With an `id`, it settles like a prompt. */
-export async function abort(chat: Chat, id?: number): Promise<void> {
-	const { editor } = chat;
+export function submit(chat: Chat, submission: Submission): Promise<void> {
+	return settle(chat, submission.id, () => takeInTurn(chat, submission));
+}
+
+/** Stops whatever runs, and returns waiting prompts to the draft. */
+export async function abort(chat: Chat): Promise<void> {
 	chat.stopper.abort();
 	chat.stopper = new AbortController();
-	if (chat.started) {
-		const { session } = chat;
-		const { steering, followUp } = session.clearQueue();
-		if (steering.length + followUp.length > 0) chat.offer([...steering, ...followUp].join("\n\n"), "append");
-		session.abortBash();
-		await session.abort();
-	}
-	if (id !== undefined) await settle(chat, editor, id);
+	if (!chat.started) return;
+	chat.takeBackQueue();
+	chat.session.abortBash();
+	await chat.session.abort();
 }

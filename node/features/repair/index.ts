@@ -32,7 +32,8 @@ export function repair(kit: Kit): void {
 	pi.on("session_before_switch", async ({ targetSessionFile }, ctx) => {
 		if (!targetSessionFile) return undefined;
 		try {
-			const report = (await import("./mend.ts")).prepare(targetSessionFile, ctx);
+			const { prepare } = await import("./mend.ts");
+			const report = prepare(targetSessionFile, ctx.cwd, ctx.sessionManager.getSessionFile());
 			if (report) reports.set(resolve(targetSessionFile), report);
 			return undefined;
 		} catch (error) {

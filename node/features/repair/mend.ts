@@ -17,10 +17,10 @@ const DONE: Record<Mend["fault"], string> = {
 	late: "moved a late result to its call",
 };
 
-function read(path: string, ctx: ExtensionContext): SessionFile {
+function read(path: string, cwd: string): SessionFile {
 	// Pi names a file after its time and its session's id.
 	const id = basename(path, ".jsonl").replace(/^[^_]*_/, "");
-	return new SessionFile(readFileSync(path), { id, cwd: ctx.cwd });
+	return new SessionFile(readFileSync(path), { id, cwd });
 }
 
 /** Gives the sentence that says where the copy is. */
@@ -43,9 +43,9 @@ function describeSkipped({ skipped }: SessionFile): string[] {
 }
 
 /** Makes a file one that Pi can open whole. Gives what to tell the user, if anything was done. */
-export function prepare(path: string, ctx: ExtensionContext): string | undefined {
+export function prepare(path: string, cwd: string, openFile?: string): string | undefined {
 	if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
-	const file = read(path, ctx);
+	const file = read(path, cwd);
 	if (file.fixes.size === 0) {
 		return file.isOld && file.skipped.length > 0 ? [...describeSkipped(file), backUp(path)].join("\n") : undefined;
 	}
@@ -54,13 +54,13 @@ export function prepare(path: string, ctx: ExtensionContext): string | undefined
 		const done = `To open the damaged session, pinion ${[...file.fixes].join(", and ")}.`;
 		return [...describeSkipped(file), done, save(path, file)].join("\n");
 	} finally {
-		if (!isSameFile(path, ctx.sessionManager.getSessionFile() ?? "")) lease?.release();
+		if (!isSameFile(path, openFile ?? "")) lease?.release();
 	}
 }
 
 /** What is wrong with the file of a session that is open already, if anything. */
 export function describeDamage(path: string, ctx: ExtensionContext): string {
-	const file = read(path, ctx);
+	const file = read(path, ctx.cwd);
 	const advice = file.fixes.size > 0 ? ["Part of the conversation may be cut off. /repair brings it back."] : [];
 	return [...describeSkipped(file), ...advice].join("\n");
 }
@@ -71,7 +71,7 @@ export async function repair(ctx: ExtensionCommandContext): Promise<void> {
 	if (!path || !size) return ctx.ui.notify(size === 0 ? "Session file is empty" : "No session file found", "warning");
 	if (!ctx.isIdle()) return ctx.ui.notify("Wait for the agent to finish, or abort it, before /repair.", "warning");
 	requireLease(path);
-	const file = read(path, ctx);
+	const file = read(path, ctx.cwd);
 	const mends = file.pair(ctx.sessionManager.getLeafId()).map(({ tool, fault }) => `${tool}: ${DONE[fault]}`);
 	const done = [...Map.groupBy([...mends, ...file.fixes], String)].map(
 		([words, { length }]) => `- ${words}${length > 1 ? ` (${length} times)` : ""}`,

@@ -63,6 +63,7 @@ function picker(chat: Chat): ListView<Chat, Step> {
 				{ name: "end", keys: ["x"], label: "end" },
 				async (row) => {
 					siblings.delete(row.id);
+					row.takeBackQueue();
 					chat.editor.post("chat.remote.forget", { chat: row.id });
 					await row.close();
 				},

@@ -9,17 +9,20 @@ import * as sessions from "./sessions.ts";
 export interface BuiltIn {
 	description: string;
 	run(chat: Chat, args: string): Promise<void> | void;
+	/** Whether it adds to the session's file. */
+	writes?: boolean;
 	/** Its possible arguments, for completion. */
 	choices?(chat: Chat): string[];
 }
 
 export const BUILT_INS = new Map<string, BuiltIn>([
-	["model", { description: "Choose the model", run: chooseModel, choices: modelNames }],
+	["model", { description: "Choose the model", run: chooseModel, writes: true, choices: modelNames }],
 	[
 		"thinking",
 		{
 			description: "Set how hard the model thinks",
 			run: chooseThinking,
+			writes: true,
 			choices: (chat) => chat.session.getAvailableThinkingLevels(),
 		},
 	],
@@ -35,11 +38,11 @@ export const BUILT_INS = new Map<string, BuiltIn>([
 			choices: () => ["new", "worktree"],
 		},
 	],
-	["name", { description: "Name this session", run: sessions.name }],
+	["name", { description: "Name this session", run: sessions.name, writes: true }],
 	["session", { description: "Show this session's file, tokens and cost", run: sessions.describe }],
 	["fork", { description: "Start a new session from an earlier prompt", run: sessions.pickAndFork }],
 	["clone", { description: "Continue in a copy of this session", run: sessions.clone }],
-	["compact", { description: "Summarise the conversation to free context", run: sessions.compact }],
+	["compact", { description: "Summarise the conversation to free context", run: sessions.compact, writes: true }],
 	["copy", { description: "Copy the last answer", run: sessions.copy }],
 	["export", { description: "Save this session as HTML or JSONL", run: sessions.exportTo }],
 	["trust", { description: "Decide whether this folder's Pi files may run", run: sessions.trust }],

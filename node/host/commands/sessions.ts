@@ -62,6 +62,8 @@ export async function clone(chat: Chat): Promise<void> {
 }
 
 export async function compact(chat: Chat, instructions: string): Promise<void> {
+	// Pi stops a running turn to compact.
+	chat.takeBackQueue();
 	// The outcome, good or bad, reaches the transcript as an event.
 	await chat.session.compact(instructions || undefined).catch(console.error);
 }
