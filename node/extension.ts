@@ -7,7 +7,7 @@ import { cliProviders } from "./features/cli-providers/index.ts";
 import { cron } from "./features/cron/index.ts";
 import { editing } from "./features/editing/index.ts";
 import { Kits } from "./features/kit.ts";
-import { lease } from "./features/lease/index.ts";
+import { lease, withFirstSource } from "./features/lease/index.ts";
 import { lsp } from "./features/lsp/index.ts";
 import { mentions } from "./features/mentions/index.ts";
 import { navigator } from "./features/navigator/index.ts";
@@ -37,7 +37,9 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 	const edits = editing(relayed(kits.for("editing_enable")));
 	const { command: approveCommand } = approval(kits.for(), edits);
 	lsp(kits.for("lsp_enable"), edits, approveCommand);
-	mentions(kits.for("mentions_enable"), async (path, text, ctx) => (await edits.session(ctx)).shown(path, text));
+	mentions(withFirstSource(kits.for("mentions_enable")), async (path, text, ctx) =>
+		(await edits.session(ctx)).shown(path, text),
+	);
 	rewrite(relayed(kits.for("rewrite_enable")));
 	const { keepingFiles } = restore(kits.for("restore_enable"), edits.session);
 	navigator(kits.for("navigator_enable"), keepingFiles);

@@ -5,8 +5,8 @@ import { world } from "../support/world.ts";
 
 const draft = (nvim) => expect.poll(() => nvim.textOf("pinion-prompt"));
 
-test("the draft survives closing, deleting, a walk through the history and quitting", async () => {
-	const { neovim } = await world();
+test("the draft survives closing, deleting, a walk through the history, quitting and a kill", async () => {
+	const { box, neovim } = await world();
 	const nvim = await neovim();
 	await nvim.keys(":Pi<CR>first<C-j>prompt<CR>");
 	await nvim.settled(1);
@@ -31,6 +31,13 @@ test("the draft survives closing, deleting, a walk through the history and quitt
 	await draft(next).toBe("half a thought");
 	await next.keys("<Up>");
 	await draft(next).toBe("first\nprompt");
+	await next.keys("<Down>, and the rest");
+	await expect.poll(() => box.filesHolding("and the rest")).toHaveLength(1);
+	await next.stop();
+
+	const last = await neovim();
+	await last.keys(":Pi<CR>");
+	await draft(last).toBe("half a thought, and the rest");
 });
 
 test("commands, their arguments and files complete with no plugin", async () => {
@@ -85,6 +92,18 @@ test("steering and follow-ups queue in order, and an abort returns them to the d
 	await draft(nvim).toBe("typed\n\nqueued");
 	await nvim.sees("Stopped.");
 	expect(model.requests).toHaveLength(4);
+
+	for (const command of ["compact", "new"]) {
+		model.script({ text: [`Before ${command}`, gate()] });
+		await nvim.keys("<CR>");
+		await nvim.sees(`Before ${command}`);
+		await nvim.keys("waiting<M-CR>");
+		await nvim.sees("Follow-up: waiting");
+		await nvim.keys(`/${command}<CR>`);
+		await nvim.misses("Follow-up");
+		await draft(nvim).toBe("waiting");
+		await nvim.misses("●");
+	}
 });
 
 test("!commands run with Neovim's present environment, and can be stopped", async () => {

@@ -160,13 +160,33 @@ test("each work tree has its own chat, and two work at once", async () => {
 	await nvim.sees("In the project");
 });
 
+test("with 'autochdir' the agent works in the project, and a turn that a shortcut starts settles", async () => {
+	const { model, box, neovim } = await world();
+	box.git("init");
+	box.write(
+		`${box.agentDir}/extensions/key.ts`,
+		`export default (pi) => pi.registerShortcut("ctrl+g", { handler: () => pi.sendUserMessage("by key") });`,
+	);
+	const nvim = await neovim({ args: ["--cmd", "set autochdir", box.write("src/a.txt", "")] });
+	model.script(call("bash", { command: "pwd" }));
+	await nvim.pi("prompt where?");
+	expect(model.sent("tool")).toEqual([`${box.project}\n`]);
+	await nvim.keys(":Pi prompt<CR><C-g>");
+	await nvim.settled(3);
+	expect(model.sent("user")).toEqual(["where?", "by key"]);
+});
+
 test(":Pi terminal runs Pi's own UI with our extension", async () => {
 	const { model, neovim } = await world();
-	const nvim = await neovim();
+	const nvim = await neovim({ args: ["--cmd", "set nohidden"] });
 	model.script("From the terminal");
 	await nvim.keys(":Pi terminal<CR>");
 	await nvim.sees(/\[Extensions\]\n.*pinion/);
 	await nvim.keys("hello<CR>");
+	await nvim.sees("From the terminal");
+	await nvim.keys("<C-\\><C-n>:close<CR>");
+	await nvim.misses("From the terminal");
+	await nvim.keys(":Pi terminal<CR>");
 	await nvim.sees("From the terminal");
 	await nvim.keys("<C-d>");
 	await filetypes(nvim).toEqual([""]);

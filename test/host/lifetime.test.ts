@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, existsSync, readdirSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { call, gate } from "../support/model.ts";
 import { hostOf, runs } from "../support/processes.ts";
@@ -22,12 +23,13 @@ test.each([
 	await nvim.command("Pi prompt go");
 	await expect.poll(() => existsSync(`${box.project}/foreground`)).toBe(true);
 	const pids = [await hostOf(nvim), Number(box.read("background")), Number(box.read("foreground"))];
-	const sockets = () => readdirSync(box.env.TMPDIR).filter((name) => name.startsWith("pinion-"));
-	expect(statSync(`${box.env.TMPDIR}/${sockets()[0]}`).mode & 0o777).toBe(0o700);
+	const sockets = () => readdirSync(box.env.TMPDIR).filter((name) => existsSync(`${box.env.TMPDIR}/${name}/host.sock`));
+	const folder = `${box.env.TMPDIR}/${sockets()[0]}`;
+	expect(statSync(folder).mode & 0o777).toBe(0o700);
 	expect(pids.filter(runs)).toEqual(pids);
 	await end(nvim, pids[0]);
 	await expect.poll(() => pids.filter(runs)).toEqual([]);
-	expect(sockets()).toEqual([]);
+	expect(existsSync(folder)).toBe(false);
 });
 
 test("when the host dies the chat says so and keeps everything, and the next prompt resumes the session", async () => {
@@ -77,15 +79,17 @@ test("a session that is open elsewhere is forked, not shared", async () => {
 	await second.focused();
 	await second.keys("<Esc>");
 	await second.misses("has this session open");
-	await second.keys(":Pi prompt<CR>two<CR>");
+	for (const writing of ["name mine", "model two", "thinking low", "prompt !true"]) await second.pi(writing);
+	expect((await second.textOf("pinion-chat")).match(/cannot be changed here/g)).toHaveLength(4);
+	await second.keys(":Pi prompt<CR><C-u>two<CR>");
 	await second.focused();
 	await second.keys("<Esc>");
-	await second.settled(3);
+	await second.settled(7);
 	await expect.poll(() => second.textOf("pinion-prompt")).toBe("two");
 	await second.keys("<CR>");
 	await second.focused();
 	await second.keys("<CR>");
-	await second.settled(4);
+	await second.settled(8);
 	expect(model.sent("user")).toEqual(["one", "two"]);
 	expect((await status(second)).file).not.toBe(file);
 
@@ -108,12 +112,51 @@ test("entries that another program added are reloaded before the next prompt", a
 	const { id, timestamp } = JSON.parse(box.read(file).trim().split("\n").at(-1));
 	const message = { role: "user", content: "from elsewhere", timestamp: Date.now() };
 	appendFileSync(file, `${JSON.stringify({ type: "message", id: "foreign1", parentId: id, timestamp, message })}\n`);
-	await nvim.command("Pi prompt two");
+	box.write("a.txt", "the file's text");
+	await nvim.command("Pi prompt two @a.txt:1");
 	await nvim.focused();
 	await nvim.keys("<CR>");
 	await nvim.settled(2);
-	expect(model.sent("user")).toEqual(["one", "from elsewhere", "two"]);
+	expect(model.sent("user")).toEqual(["one", "from elsewhere", expect.stringMatching(/^two.*the file's text/s)]);
 	expect((await status(nvim)).file).toBe(file);
+});
+
+test("a new host mends the session's file or starts anew, and a deleted folder is named", async () => {
+	const { model, box, neovim } = await world();
+	const cwd = dirname(box.write("part/a.txt", ""));
+	box.git("init");
+	const nvim = await neovim({ cwd });
+	await nvim.pi("prompt one");
+	const { file } = await status(nvim);
+	box.write(file, box.read(file).replace(/.*/, "torn"));
+	await nvim.pi("restart");
+	await nvim.pi("prompt two");
+	expect(await nvim.textOf("pinion-chat")).toContain("replaced the lost header");
+	expect(model.sent("user")).toEqual(["one", "two"]);
+
+	box.write(file, "not a session\n");
+	await nvim.pi("restart");
+	await nvim.sees("This is a new session");
+	expect(box.read(file)).toBe("not a session\n");
+
+	rmSync(cwd, { recursive: true });
+	await nvim.pi("prompt three");
+	expect(await nvim.textOf("pinion-chat")).toContain("is gone");
+	expect(await nvim.textOf("pinion-prompt")).toBe("three");
+	await nvim.command(`cd ${box.project}`);
+	await nvim.pi("prompt four");
+	expect(await status(nvim)).toMatchObject({ cwd: box.project });
+	expect(model.sent("user")).toEqual(["four"]);
+});
+
+test("a Neovim that is busy while the host starts gets its answer", async () => {
+	const { neovim } = await world();
+	const nvim = await neovim();
+	await nvim.lua(`vim.cmd("Pi prompt hello")
+		vim.wait(30000, function() return require("pinion.host").status() == "running" end, 1)
+		vim.uv.sleep(1500)`);
+	await nvim.settled(1);
+	await nvim.sees(/hello.*\bok\b/s);
 });
 
 test("the remote plugin file is silent and harmless when Neovim's provider loads it", () => {

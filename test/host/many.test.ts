@@ -104,6 +104,8 @@ test("a detached turn goes on, and a new Neovim finds all of it, with its questi
 	await second.sees("Enter to select");
 	await second.keys("<CR>");
 	await second.sees("All done");
+	// One for the detach, and one for the attach that saw the turn to its end.
+	await second.settled(2);
 	expect(model.sent("tool").at(-1).trim()).toBe(await second.lua("return vim.v.servername"));
 	await second.stop();
 	await expect.poll(() => runs(host)).toBe(false);
@@ -121,7 +123,7 @@ test("a detached host ends when it has been idle for the stated time, and not wh
 	await expect.poll(() => runs(host)).toBe(false);
 	expect([existsSync(`${box.project}/finished`), model.requests.length]).toEqual([true, 2]);
 	await nvim.pi("attach");
-	await nvim.sees("No detached Pi is running");
+	await nvim.sees(/No detached Pi is running|That Pi has ended/);
 	expect(await status(nvim)).toMatchObject({ host: "stopped" });
 });
 

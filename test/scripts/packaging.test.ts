@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, existsSync, readdirSync, renameSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { quickfix } from "../support/editing.ts";
 import { call } from "../support/model.ts";
 import { cloneOfCheckout, NPM_ENV, run } from "../support/packages.ts";
 import { PI_CLI, ROOT } from "../support/sandbox.ts";
@@ -19,6 +20,8 @@ async function doMainJob({ model, box }, nvim) {
 	await expect.poll(() => nvim.events("PinionSettled"), INSTALLING).toHaveLength(1);
 	await nvim.sees("Changed it.");
 	expect(box.read("a.txt")).toBe("new\n");
+	await nvim.pi("nvim-changed-files");
+	expect((await quickfix(nvim)).items).toEqual([expect.stringMatching(/^a\.txt:1 /)]);
 }
 
 /** Installs a package with npm, which hoists Pi beside it, and uses all that it ships. */

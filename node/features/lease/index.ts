@@ -8,6 +8,7 @@ import {
 	parseSessionEntries,
 } from "@earendil-works/pi-coding-agent";
 import { Lease } from "../../core/lease.ts";
+import { forProcess } from "../../core/lifetimes.ts";
 import type { Kit } from "../kit.ts";
 
 type Replaced = Parameters<NonNullable<NonNullable<Parameters<ExtensionCommandContext["fork"]>[1]>["withSession"]>>[0];
@@ -17,6 +18,25 @@ const FORK = "Continue in a fork of it";
 const RELOAD = "Reload it, with what was added";
 
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
+/** Where the prompt came from that a session is about to be sent again, by the session's id. */
+const resent = forProcess("resent-prompts", () => new Map<string, InputEvent["source"]>());
+
+/** Pi takes a prompt that we send again for an extension's. The feature with this kit sees where it first came from. */
+export function withFirstSource(kit: Kit): Kit {
+	type Handler = (event: object, ctx: ExtensionContext) => unknown;
+	const listen = kit.pi.on as (name: string, handler: Handler) => unknown;
+	const restoring =
+		(handler: Handler): Handler =>
+		(event, ctx) => {
+			const id = ctx.sessionManager.getSessionId();
+			const source = resent.get(id);
+			resent.delete(id);
+			return handler(source ? { ...event, source } : event, ctx);
+		};
+	const on: typeof listen = (name, handler) => listen(name, name === "input" ? restoring(handler) : handler);
+	return { ...kit, pi: { ...kit.pi, on: on as Kit["pi"]["on"] } };
+}
 
 export function lease({ pi }: Kit): void {
 	let held: { file: string; lease: Lease; checked: number } | undefined;
@@ -50,9 +70,11 @@ export function lease({ pi }: Kit): void {
 			async function withSession(next: Replaced): Promise<void> {
 				if (!prompt) return;
 				const content = [{ type: "text", text: prompt.input.text } as const, ...(prompt.input.images ?? [])];
+				const id = next.sessionManager.getSessionId();
+				resent.set(id, prompt.input.source);
 				const turn = next.sendUserMessage(content, { expandPromptTemplates: true });
 				prompt.report(true);
-				await turn;
+				await turn.finally(() => resent.delete(id));
 			}
 			try {
 				const found = await conflict(ctx);
