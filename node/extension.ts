@@ -1,9 +1,11 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { followSession } from "./core/live-session.ts";
 import { link, linkToParentNeovim } from "./editor/link.ts";
 import { agents } from "./features/agents/index.ts";
 import { approval } from "./features/approval/index.ts";
 import { bashFeedback } from "./features/bash-feedback/index.ts";
 import { cliProviders } from "./features/cli-providers/index.ts";
+import { coms } from "./features/coms/index.ts";
 import { cron } from "./features/cron/index.ts";
 import { editing } from "./features/editing/index.ts";
 import { Kits } from "./features/kit.ts";
@@ -32,6 +34,7 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 		if (ctx.mode === "tui") await linkToParentNeovim();
 	});
 	const kits = new Kits(pi, views);
+	followSession(pi);
 	lease(kits.for());
 	const relayed = relay(kits.for());
 	const edits = editing(relayed(kits.for("editing_enable")));
@@ -46,9 +49,10 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 	tree(kits.for("tree_enable"), edits.session);
 	repair(kits.for("repair_enable"));
 	sessionSearch(kits.for("session_search_enable"));
-	const { linkTask } = tasks(kits.for("tasks_enable"));
-	const delegation = agents(kits.for("agents_enable"), kits.for(), linkTask);
+	const { linkTask, peerTasks } = tasks(kits.for("tasks_enable"));
+	const delegation = agents(kits.for("agents_enable"), linkTask);
 	cron(kits.for("cron_enable"), delegation);
+	coms(kits.for("coms_enable"), peerTasks);
 	cliProviders(kits.for(), edits.session);
 	reviewLoop(kits.for("review_enable"), delegation);
 	nek(kits.for("nek_enable"), edits);

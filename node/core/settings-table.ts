@@ -198,6 +198,17 @@ const table = {
 		description: "The model of generate_image, which is off while this is empty.",
 		loosens: (value: string, own: string) => value !== "" && value !== own,
 	},
+	coms_max_hops: {
+		...integer(5, 1, 50),
+		group: "Coms",
+		description: "How many peers a piece of work may pass through.",
+		loosens: isMore,
+	},
+	coms_timeout_ms: {
+		...integer(1_800_000, 1000, 86_400_000),
+		group: "Coms",
+		description: "How long a message waits for its answer.",
+	},
 	editing_enable: feature("Edits through buffers, with their journal and review", { guards: true }),
 	navigator_enable: feature("/undo, the branch commands and push-task"),
 	tree_enable: feature("The session tree's overlay"),
@@ -215,6 +226,7 @@ const table = {
 	review_enable: feature("The review loop and its commit gate", { guards: true }),
 	nek_enable: feature("nek in the agent's shell, and generate_image", { guards: true }),
 	bash_feedback_enable: feature("Notes on failed commands and test runs"),
+	coms_enable: feature("/coms and the coms tools"),
 	status_enable: feature("/status"),
 };
 

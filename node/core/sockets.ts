@@ -23,8 +23,27 @@ export interface Listener {
 	close(): void;
 }
 
-function peerOn(socket: Socket): Peer {
-	const rpc = createMessageConnection(socket, socket);
+function peerOn(socket: Socket, mostBytes = Number.POSITIVE_INFINITY): Peer {
+	// The library would gather a frame of any size, so this counts what has come since the last whole one.
+	let gathered = 0;
+	const rpc = createMessageConnection(socket, socket, undefined, {
+		messageStrategy: {
+			handleMessage(message, next) {
+				gathered = 0;
+				return next(message);
+			},
+		},
+	});
+	function refuse(reason: string): void {
+		socket.pause();
+		const hangUp = () => socket.destroySoon();
+		if (!gone.signal.aborted) rpc.sendNotification("refused", { reason }).then(hangUp, hangUp);
+	}
+	socket.on("data", ({ length }) => {
+		gathered += length;
+		if (gathered > mostBytes) refuse(`A frame is over the limit of ${mostBytes} bytes.`);
+	});
+	rpc.onError(([error, unsent]) => unsent || refuse(`A frame is malformed: ${error.message}`));
 	const gone = new AbortController();
 	// A socket that fails also closes.
 	socket.on("error", () => {});
@@ -54,14 +73,15 @@ function socketFolder(): string {
 
 /**
  * Listens on a new socket, whose `name` has at most 12 characters. `accept` registers each peer's handlers. The
+ * connection of one that sends a malformed frame, or one over `mostBytes`, is told so and closed. The
  * socket does not keep the process alive, and is removed when the process ends.
  */
-export async function listen(name: string, accept: (peer: Peer) => void): Promise<Listener> {
+export async function listen(name: string, accept: (peer: Peer) => void, mostBytes?: number): Promise<Listener> {
 	const path = join(socketFolder(), `${process.pid}-${name}-${crypto.randomUUID().slice(0, 8)}.sock`);
 	const sockets = new Set<Socket>();
 	const server = createServer((socket) => {
 		sockets.add(socket.unref().on("close", () => sockets.delete(socket)));
-		const peer = peerOn(socket);
+		const peer = peerOn(socket, mostBytes);
 		accept(peer);
 		peer.rpc.listen();
 	});

@@ -1,6 +1,7 @@
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, RegisteredCommand } from "@earendil-works/pi-coding-agent";
 import { childName } from "../core/children.ts";
 import { type Consent, grantConsent, hasConsent } from "../core/consent.ts";
+import { messageOf } from "../core/errors.ts";
 import { statePath } from "../core/paths.ts";
 import { readSettings } from "../core/settings.ts";
 import type { Settings, SwitchKey } from "../core/settings-table.ts";
@@ -73,6 +74,20 @@ function onBehalfOf(child: string | undefined, views: Views): Views {
 	};
 }
 
+/** A command whose failure is told as plain words. Pi would present it as a fault in the extension. */
+function reporting(handler: RegisteredCommand["handler"]): RegisteredCommand["handler"] {
+	return async (args, ctx) => {
+		// The command may replace the session, and with it this context.
+		const { hasUI, ui } = ctx;
+		try {
+			await handler(args, ctx);
+		} catch (error) {
+			if (!hasUI) throw error;
+			ui.notify(messageOf(error), "error");
+		}
+	};
+}
+
 /** Names what other extensions have taken over, the first time that this user meets it. */
 async function tellOfYielded(yielded: Map<string, string>, ui: ExtensionContext["ui"]): Promise<void> {
 	const notices = [...Map.groupBy(yielded.keys(), (name) => yielded.get(name))].map(
@@ -126,7 +141,8 @@ export class Kits {
 			pi: {
 				...this.#pi,
 				on: ((event, handler) => on(event, whenOn(handler))) satisfies typeof on as ExtensionAPI["on"],
-				registerCommand: (name, command) => tools.addCommand(name, command, isOn),
+				registerCommand: (name, command) =>
+					tools.addCommand(name, { ...command, handler: reporting(command.handler) }, isOn),
 			},
 			tools: {
 				add: (tool) => tools.add(whenOn((ctx: ExtensionContext) => (typeof tool === "function" ? tool(ctx) : tool))),

@@ -1,8 +1,11 @@
-// npm run bench -- [--rows 2,4] [--runs 5] [--pi-nvim <path>] [--codecompanion <path> --plenary <path>]
+// npm run bench -- [--rows 2,4] [--runs 5] [--only <subjects>] [--pi-nvim <path>] [--pi-config <path>]
+//   [--codecompanion <path> --plenary <path>]
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { openRig } from "./rig.ts";
 import { agents } from "./rows/agents.ts";
+import { coms } from "./rows/coms.ts";
+import { nek } from "./rows/nek.ts";
 import { resuming } from "./rows/resuming.ts";
 import { starting } from "./rows/starting.ts";
 import { streaming } from "./rows/streaming.ts";
@@ -13,7 +16,7 @@ import { subjectsFrom } from "./subjects.ts";
  * A case has the `rows` that it serves, a `title`, the names of its `subjects` with ours first, and
  * `measure(rig, subject)`, which gives each figure by its label.
  */
-const CASES = [...starting, ...streaming, ...resuming, ...trees, ...agents];
+const CASES = [...starting, ...streaming, ...resuming, ...trees, ...agents, ...coms, ...nek];
 
 const text = { type: "string" };
 const { values: options } = parseArgs({
@@ -22,6 +25,7 @@ const { values: options } = parseArgs({
 		runs: { ...text, default: "5" },
 		only: text,
 		"pi-nvim": text,
+		"pi-config": text,
 		codecompanion: text,
 		plenary: text,
 	},
@@ -42,7 +46,7 @@ for (const { rows, title, subjects: names, measure } of CASES) {
 	const results = new Map(present.map((name) => [name, []]));
 	for (let run = 0; run <= Number(options.runs); run++) {
 		for (const name of present) {
-			const rig = await openRig();
+			const rig = await openRig(subjects[name].settings);
 			const figures = await measure(rig, subjects[name]).finally(rig.close);
 			if (run > 0) results.get(name).push(figures);
 		}

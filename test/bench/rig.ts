@@ -1,14 +1,16 @@
-import { fork } from "node:child_process";
+import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
+import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
 import { startNeovim } from "../support/neovim.ts";
-import { createSandbox } from "../support/sandbox.ts";
+import { createSandbox, PI_CLI } from "../support/sandbox.ts";
 
 /** A scratch home and a scripted model for one measurement. */
-export async function openRig() {
+export async function openRig(settings) {
 	const server = fork(`${import.meta.dirname}/model-process.ts`);
 	const [{ url }] = await once(server, "message");
 	const box = createSandbox(url);
+	if (settings) box.write(`${box.home}/.pi/pi-config-settings.json`, settings);
 	const started = [];
 	const awaited = [];
 	server.on("message", (message) => message.at && awaited.shift()(message));
@@ -30,6 +32,22 @@ export async function openRig() {
 			const requests = [];
 			for (const reply of replies) requests.push((await script(reply)).asked);
 			return requests;
+		},
+		/** Pi's CLI in RPC mode. `say` sends a prompt or command, and resolves once Pi has taken it. */
+		pi(subject) {
+			const options = { cwd: box.project, env: box.env, stdio: ["pipe", "pipe", "ignore"] };
+			const child = spawn(process.execPath, [PI_CLI, ...subject.cli, "--mode", "rpc"], options);
+			const replies = [];
+			createInterface({ input: child.stdout }).on(
+				"line",
+				(line) => line.includes('"type":"response"') && replies.shift()?.(),
+			);
+			started.push({ stop: () => child.kill("SIGKILL") });
+			function say(message) {
+				child.stdin.write(`${JSON.stringify({ type: "prompt", message })}\n`);
+				return new Promise((resolve) => replies.push(resolve));
+			}
+			return { pid: child.pid, say };
 		},
 		/** Neovim with a subject installed and nothing of it in use yet. */
 		async neovim(subject, args = []) {

@@ -38,6 +38,11 @@ export function subjectsFrom(options) {
 		pinion,
 		"Pi's TUI": tui(""),
 		"Pi's TUI with pinion": tui(`-e '${ROOT}'`),
+		"pi-config": options["pi-config"] && {
+			cli: ["-e", options["pi-config"]],
+			// Its dashboard would listen on every interface.
+			settings: { pidash_enable: false, pidiff_enable: false, cli_agents: [], acpx_agents: [] },
+		},
 		ripgrep: { program: true },
 		"plain Pi": { cli: [] },
 		"plain Pi with pinion": { cli: ["-e", ROOT] },

@@ -77,6 +77,8 @@ test("claude streams, resumes, starts afresh when it must, and keeps its own per
 	expect(await nvim.lua("return vim.fn.getline(1)")).toBe("new");
 	await nvim.sees("$0.25");
 	for (const command of ["prompt two", "prompt three", "undo", "prompt four"]) await nvim.pi(command);
+	// The second answer added nothing to its session's total.
+	await nvim.sees("$0.75");
 	const [first, second, lost, retried, undone] = calls();
 	expect(first).toEqual({
 		args: ["-p", "--verbose", "--output-format", "stream-json", "--include-partial-messages"],

@@ -38,6 +38,8 @@ export function rpc(box, { args = [], env = {}, answer = () => ({ cancelled: tru
 	const of = (type) => events.filter((event) => event.type === type);
 	return {
 		of,
+		send,
+		kill: () => child.kill("SIGKILL"),
 		async quit() {
 			child.stdin.end();
 			await once(child, "exit");

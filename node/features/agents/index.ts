@@ -1,55 +1,31 @@
 // Subagents and background jobs. All but this file loads at first use.
-import type { AgentSession, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { forProcess } from "../../core/lifetimes.ts";
+import { findLive, requireLive } from "../../core/live-session.ts";
 import { textResult } from "../../core/tools.ts";
 import { AGENTS, type Delegation, type LinkTask, type Observer, type Outcome } from "../delegation.ts";
 import type { Kit } from "../kit.ts";
 import type { Crew } from "./crew.ts";
 import { listModels } from "./models.ts";
-import { sessionOf, watchSessions } from "./parent.ts";
 import { parameters } from "./schema.ts";
 
-const crews = forProcess("agent-crews", () => new WeakMap<AgentSession, Crew>());
+const KEY = "crew";
+const existingCrew = (ctx: ExtensionContext) => findLive(ctx)?.find<Crew>(KEY);
 
-function existingCrew(ctx: ExtensionContext): Crew | undefined {
-	const session = watchSessions().get(ctx.sessionManager);
-	return session && crews.get(session);
-}
-
-/** `always` is a kit with no off switch: jobs that a reload finds running must be seen to their end. */
-export function agents(kit: Kit, always: Kit, linkTask: LinkTask): Delegation {
+export function agents(kit: Kit, linkTask: LinkTask): Delegation {
 	const { pi } = kit;
 	const observers: Observer[] = [];
-	let stopShowing: (() => void) | undefined;
-	watchSessions();
-
-	function adopt(crew: Crew): Crew {
-		const show = () => {
-			const { length } = crew.active;
-			crew.parent.extensionRunner
-				.getUIContext()
-				.setStatus("pinion-jobs", length > 0 ? `⏳ async: ${length}` : undefined);
-		};
-		stopShowing?.();
-		stopShowing = () => crew.off("change", show);
-		crew.on("change", show).resume(observers);
-		show();
-		return crew;
-	}
 
 	async function crewOf(ctx: ExtensionContext): Promise<Crew> {
-		const session = sessionOf(ctx);
+		const live = requireLive(ctx);
 		const { Crew } = await import("./crew.ts");
-		return crews.get(session) ?? (crews.set(session, adopt(new Crew(session))).get(session) as Crew);
+		return live.keep(KEY, () => new Crew(live, observers));
 	}
 
 	kit.tools.add({
 		name: "subagent",
 		label: "Subagent",
 		namespace: AGENTS,
-		// Its children's calls are recorded one by one.
-		annotations: { readOnlyHint: true },
 		description:
 			"Delegate to an agent with a context of its own: one (agent, task), several at once (tasks) or in turn (chain). " +
 			"Built in: worker (any work), scout (finds code), planner, test-runner, and the reviewers " +
@@ -81,15 +57,8 @@ export function agents(kit: Kit, always: Kit, linkTask: LinkTask): Delegation {
 		return [`Async jobs: ${jobs.length || "none"}`, ...lines];
 	});
 
-	// By this event the tools that children borrow are registered again.
-	always.pi.on("resources_discover", (_event, ctx) => {
-		const crew = existingCrew(ctx);
-		if (crew) adopt(crew);
-	});
-	always.pi.on("session_shutdown", async ({ reason }, ctx) => {
-		stopShowing?.();
-		if (reason === "reload") existingCrew(ctx)?.suspend();
-		else await existingCrew(ctx)?.end();
+	pi.on("session_start", (_event, ctx) => {
+		Object.assign(existingCrew(ctx) ?? {}, { observers });
 	});
 
 	return {
@@ -98,12 +67,12 @@ export function agents(kit: Kit, always: Kit, linkTask: LinkTask): Delegation {
 			const [{ Job }, { plan }, crew] = await Promise.all([import("./job.ts"), import("./plan.ts"), crewOf(ctx)]);
 			const job = new Job(crew, name, [await plan(kit, ctx, assignment)]);
 			const [outcome] = await crew.enqueue([{ job }], kit.settings(ctx), delivered);
-			return { ...(outcome as Outcome), interrupted: crew.ended };
+			return { ...(outcome as Outcome), interrupted: crew.live.ended };
 		},
 		async prompt(ctx, text) {
-			const crew = await crewOf(ctx);
-			const { parent } = crew;
-			const outcome = await crew.whenIdle(async () => {
+			const live = requireLive(ctx);
+			const parent = live.session;
+			const outcome = await live.whenIdle(async () => {
 				const [before, count] = [parent.getSessionStats().cost, parent.messages.length];
 				await parent.prompt(text, { source: "extension", streamingBehavior: "followUp" });
 				const last = parent.messages.slice(count).findLast((message) => message.role === "assistant");

@@ -117,8 +117,8 @@ export class Job {
 			abort: () => this.kill("An extension stopped it."),
 		};
 		const outcome = await runChild({ ...plan, task }, child, {
-			parent: crew.parent,
-			ready: () => crew.ready,
+			parent: crew.live.session,
+			ready: () => crew.live.ready,
 			onEvent: (event) => this.#note(event),
 		}).then(
 			(text) => ({ ok: true, text, cost: this.cost }),

@@ -1,36 +1,16 @@
 // A child has no extensions of its own. Its tools are its parent's, and each call passes the parent's live handlers,
 // so that whatever gates, replaces or records a tool there does so for the child too, in the state that it is in now.
-import {
+import type {
 	AgentSession,
-	type ExtensionContext,
-	type ExtensionRunner,
-	type ExtensionUIContext,
-	type ToolCallEvent,
-	type ToolDefinition,
-	type ToolResultEvent,
+	ExtensionContext,
+	ExtensionRunner,
+	ExtensionUIContext,
+	ToolCallEvent,
+	ToolDefinition,
+	ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
 import { markAsChild } from "../../core/children.ts";
 import { messageOf } from "../../core/errors.ts";
-import { forProcess } from "../../core/lifetimes.ts";
-
-/** Pi gives an extension no way to its session, so we note each one as it starts its extensions. */
-export function watchSessions(): WeakMap<object, AgentSession> {
-	return forProcess("agent-sessions", () => {
-		const sessions = new WeakMap<object, AgentSession>();
-		const { bindExtensions } = AgentSession.prototype;
-		AgentSession.prototype.bindExtensions = function (bindings) {
-			sessions.set(this.sessionManager, this);
-			return bindExtensions.call(this, bindings);
-		};
-		return sessions;
-	});
-}
-
-export function sessionOf(ctx: ExtensionContext): AgentSession {
-	const session = watchSessions().get(ctx.sessionManager);
-	if (!session) throw new Error("Subagents are available from the next session on.");
-	return session;
-}
 
 export interface Child {
 	id: string;

@@ -81,7 +81,7 @@ async function waitFor(
 		({ job, onStart, onEnd }: Enqueued) =>
 		async () => {
 			const outcome = await job.run(limitSeconds, onStart);
-			await onEnd?.(outcome).catch((error) => crew.notify(String(error), "error"));
+			await onEnd?.(outcome).catch((error) => crew.live.notify(String(error), "error"));
 			return { ok: outcome.ok, report: await reportOf(job, outcome) };
 		};
 	try {
@@ -117,7 +117,7 @@ export async function subagent(kit: Kit, crew: Crew, linkTask: LinkTask, call: C
 			onStart: async () => setStatus?.("in_progress"),
 			async onEnd({ ok, text }) {
 				if (background && input.fireAndForget)
-					await crew.notify(`${job.name} ${ok ? "has finished." : `failed: ${text}`}`, ok ? "info" : "error");
+					await crew.live.notify(`${job.name} ${ok ? "has finished." : `failed: ${text}`}`, ok ? "info" : "error");
 				await setStatus?.(ok ? "completed" : "pending");
 			},
 		};

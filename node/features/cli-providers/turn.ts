@@ -29,7 +29,7 @@ export interface Turn {
 	recording<T>(work: () => Promise<T>): Promise<T>;
 }
 
-/** Holds the time of the latest answer in one of the program's own sessions. */
+/** Holds the time of the latest answer in one of the program's own sessions, and its cost so far. */
 const markOf = (id: string): string =>
 	statePath("cli-sessions", `${createHash("sha256").update(id).digest("hex").slice(0, 24)}.json`);
 
@@ -116,14 +116,14 @@ async function ask(
 	{ dialect, model, cwd, unchecked, signal }: Turn,
 	reply: Reply,
 	input: string,
-	session?: string,
+	session?: { id: string; spent: number },
 ): Promise<void> {
 	const id = model.id.slice(model.id.indexOf(":") + 1);
 	const args = [
 		...dialect.args,
 		...(unchecked ? dialect.unchecked : []),
 		...(id === "default" ? [] : [`--model=${id}`]),
-		...(session ? [`--resume=${session}`] : []),
+		...(session ? [`--resume=${session.id}`] : []),
 	];
 	let ending: Ending | undefined;
 	function onLine(text: string): void {
@@ -139,7 +139,11 @@ async function ask(
 		}
 	}
 	const complaint = await runProgram(dialect.program, args, { cwd, input, signal, onLine });
-	if (ending) reply.count(ending);
+	const { responseId, timestamp } = reply.message;
+	// A resumed session reports all that it has cost so far.
+	const spent = ending?.cost ?? session?.spent ?? 0;
+	if (ending) reply.count({ ...ending, cost: Math.max(spent - (session?.spent ?? 0), 0) });
+	if (responseId) await updateState(markOf(responseId), (mark) => Object.assign(mark, { latest: timestamp, spent }));
 	const failure = ending?.error ?? complaint ?? (ending ? undefined : `${dialect.program} ended without a result.`);
 	if (failure) throw new Error(failure);
 }
@@ -151,10 +155,10 @@ async function converse(turn: Turn, reply: Reply, folder: string): Promise<void>
 	const last = messages[known - 1];
 	// After a move in the tree, or a fork, the program's session holds turns that this one does not.
 	const session = last?.role === "assistant" && last.provider === model.provider ? last.responseId : undefined;
-	if (session && readState(markOf(session)).latest === last?.timestamp) {
-		await updateState(markOf(session), (mark) => Object.assign(mark, { latest: reply.message.timestamp }));
+	const mark = session ? readState(markOf(session)) : {};
+	if (session && mark.latest === last?.timestamp) {
 		try {
-			return await ask(turn, reply, news, session);
+			return await ask(turn, reply, news, { id: session, spent: Number(mark.spent) || 0 });
 		} catch (error) {
 			// It may have lost that session. Once it has begun to act, a second try would repeat what it did.
 			if (signal?.aborted || reply.message.content.length > 0) throw error;
@@ -165,8 +169,6 @@ async function converse(turn: Turn, reply: Reply, folder: string): Promise<void>
 		Boolean,
 	);
 	await ask(turn, reply, `<context>\n${background.join("\n\n")}\n</context>\n\n${news}`);
-	const { responseId, timestamp } = reply.message;
-	if (responseId) await updateState(markOf(responseId), (mark) => Object.assign(mark, { latest: timestamp }));
 }
 
 export async function answer(turn: Turn, stream: AssistantMessageEventStream): Promise<void> {

@@ -19,6 +19,8 @@ const WARM_UP_DELAY_MS = 50;
 /** Whether a tool may write files other than through the write path. */
 function needsSnapshots({ pi, tools }: Kit, name: string): boolean {
 	if (name === "edit" || name === "write") return tools.yielded.has(name);
+	// Our own tools write only through the write path.
+	if (tools.ours.has(name) && !tools.replaced.has(name)) return false;
 	return !READ_ONLY.includes(name) && !pi.getAllTools().find((tool) => tool.name === name)?.annotations?.readOnlyHint;
 }
 

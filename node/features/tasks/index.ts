@@ -4,6 +4,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
 import type { LinkTask } from "../delegation.ts";
 import { completing, type Kit } from "../kit.ts";
+import type { PeerTasks } from "../peer-tasks.ts";
 import { Board } from "./board.ts";
 import { isOpen } from "./list.ts";
 import { TaskStore } from "./store.ts";
@@ -30,7 +31,7 @@ async function parentStore({ sessionManager }: ExtensionContext): Promise<TaskSt
 	return undefined;
 }
 
-export function tasks(kit: Kit): { linkTask: LinkTask } {
+export function tasks(kit: Kit): { linkTask: LinkTask; peerTasks: PeerTasks } {
 	const { pi } = kit;
 	let session: { store: TaskStore; board: Board } | undefined;
 	let stop: (() => void) | undefined;
@@ -110,6 +111,10 @@ export function tasks(kit: Kit): { linkTask: LinkTask } {
 	});
 
 	return {
+		async peerTasks(ctx, asker, request) {
+			if (!kit.tools.ours.has("TaskCreate")) throw new Error("That peer keeps no task list of ours.");
+			return (await import("./peers.ts")).serve(sessionOf(ctx).store, asker, request);
+		},
 		linkTask(ctx, id) {
 			const { store } = sessionOf(ctx);
 			const taskId = store.read().get(id).id;

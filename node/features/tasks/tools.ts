@@ -26,10 +26,15 @@ export function hashes(ids: string[]): string {
 	return ids.map((id) => `#${id}`).join(", ");
 }
 
-function summary(list: TaskList, task: Task): string {
+export function summary(list: TaskList, task: Task): string {
 	const blockers = list.blockersOf(task);
 	const notes = [task.owner && `(${task.owner})`, blockers.length > 0 && `[blocked by ${hashes(blockers)}]`];
 	return [`#${task.id} [${task.status}]`, task.subject.replace(/\s+/g, " "), ...notes].filter(Boolean).join(" ");
+}
+
+export function listing(list: TaskList): string {
+	const tasks = list.visible.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
+	return tasks.map((task) => summary(list, task)).join("\n") || "There are no tasks.";
 }
 
 export function details(task: Task): string {
@@ -98,11 +103,7 @@ export function addTaskTools({ tools }: Kit, storeOf: (ctx: ExtensionContext) =>
 		namespace,
 		annotations: { readOnlyHint: true },
 		parameters: Type.Object({}),
-		async execute(_id, _params, _signal, _update, ctx) {
-			const list = storeOf(ctx).read();
-			const tasks = list.visible.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
-			return textResult(tasks.map((task) => summary(list, task)).join("\n") || "There are no tasks.");
-		},
+		execute: async (_id, _params, _signal, _update, ctx) => textResult(listing(storeOf(ctx).read())),
 	});
 	tools.add({
 		name: "TaskGet",

@@ -1,17 +1,13 @@
-import { spawn } from "node:child_process";
-import { PI_CLI } from "../../support/sandbox.ts";
 import { now, residentMegabytes, type } from "../measure.ts";
 
 /** Starts Pi's CLI with a prompt, and gives the time to its request, that request's size, and its memory. */
-export async function plainPi({ box, script }, subject) {
-	const { asked } = await script("ok");
+export async function plainPi(rig, subject) {
+	const { asked } = await rig.script("ok");
 	const start = now();
-	const pi = spawn(process.execPath, [PI_CLI, ...subject.cli, "--mode", "rpc"], { cwd: box.project, env: box.env });
-	pi.stdin.write(`${JSON.stringify({ type: "prompt", message: "hello" })}\n`);
+	const pi = rig.pi(subject);
+	void pi.say("hello");
 	const { at, bytes } = await asked;
-	const megabytes = residentMegabytes(pi.pid);
-	pi.kill();
-	return { ms: at - start, bytes, megabytes };
+	return { ms: at - start, bytes, megabytes: residentMegabytes(pi.pid) };
 }
 
 const firstRequest = (typingMs) => async (rig, subject) => {
@@ -50,7 +46,7 @@ export const starting = [
 	{
 		rows: [3, 8],
 		title: "the same with no typing time",
-		subjects: ["pinion", "plain Pi", "plain Pi with pinion", "pi.nvim"],
+		subjects: ["pinion", "plain Pi", "plain Pi with pinion", "pi.nvim", "pi-config"],
 		measure: firstRequest(0),
 	},
 ];

@@ -1,0 +1,115 @@
+// /coms window and /coms-queue.
+import { ask, inform, onRow } from "../../views/dialogs.ts";
+import type { Views } from "../../views/types.ts";
+import type { Exchange, Station } from "./station.ts";
+import { presenceOf } from "./tools.ts";
+
+const REFRESH_MS = 500;
+
+type Row = Awaited<ReturnType<Station["peers"]>>[number];
+
+function ticking(changed: () => void): () => void {
+	const timer = setInterval(changed, REFRESH_MS);
+	return () => clearInterval(timer);
+}
+
+function lines({ peer, inbound, prompt, settlement }: Exchange): string {
+	const [asker, answerer] = inbound ? [peer.name, "this agent"] : ["this agent", peer.name];
+	const ending = settlement?.status === "answered" ? answerer : `(${settlement?.status ?? "waiting"})`;
+	return `${asker}: ${prompt}\n${ending}${settlement ? `: ${settlement.text}` : ""}`;
+}
+
+function conversationsWith(station: Station, { id }: Row): string {
+	const threads = Map.groupBy(
+		station.exchanges.filter(({ peer }) => peer.id === id),
+		({ conversation_id }) => conversation_id,
+	);
+	return (
+		[...threads]
+			.map(([name, exchanges]) => `## Conversation ${name}\n\n${exchanges.map(lines).join("\n\n")}`)
+			.join("\n\n") || "Nothing has been said yet."
+	);
+}
+
+export async function showPeers(views: Views, station: Station): Promise<void> {
+	let rows = await station.peers("*", false);
+	async function write(row: Row): Promise<void> {
+		let problem: string | undefined;
+		let prompt: string | undefined;
+		// A message that is refused comes back to be edited.
+		do {
+			prompt = await ask(views, { title: `Message to ${row.name}`, message: problem, value: prompt, multiline: true });
+			problem = prompt?.trim()
+				? await station.send(row.id, { prompt, report: false }, true).then(() => undefined, String)
+				: undefined;
+		} while (problem);
+	}
+	await views.show<Row, void>({
+		kind: "list",
+		title: `Peers of ${station.self.name}`,
+		empty: "No other peer is online. Run /coms start in another session.",
+		rows: () => rows,
+		id: (row) => row.id,
+		cells: (row) => [
+			row.name,
+			...presenceOf(row.presence).map((text) => ({ text, style: "muted" as const })),
+			row.purpose,
+		],
+		preview(row) {
+			const last = station.exchanges.findLast(({ peer }) => peer.id === row.id);
+			return [{ text: row.cwd, style: "muted" }, last ? lines(last).slice(0, 1000) : ""];
+		},
+		previewLines: 6,
+		watch: (changed) =>
+			ticking(async () => {
+				rows = await station.peers("*", false).catch(() => rows);
+				changed();
+			}),
+		actions: [
+			onRow({ name: "accept", keys: ["<CR>"], label: "conversation" }, (row) =>
+				views.show({
+					kind: "text",
+					title: row.name,
+					filetype: "markdown",
+					tail: true,
+					text: () => conversationsWith(station, row),
+					watch: ticking,
+				}),
+			),
+			onRow({ name: "send", keys: ["s"], label: "send" }, write),
+			onRow({ name: "tasks", keys: ["t"], label: "tasks" }, async (row) =>
+				inform(views, { title: `Tasks of ${row.name}`, text: await station.outbox.ask(row, "task", { verb: "list" }) }),
+			),
+		],
+	});
+}
+
+export async function showQueue(views: Views, station: Station): Promise<void> {
+	const { queue, outbox } = station;
+	function kill({ msg_id, inbound }: Exchange): void {
+		const [mine, theirs] = [outbox.messages.get(msg_id), queue.all.find((message) => message.msg_id === msg_id)];
+		if (!inbound && mine) outbox.giveUp(mine, { status: "failed", text: "Your user killed it." });
+		if (!theirs) return;
+		if (theirs === queue.processing) void station.live.session.abort();
+		queue.settle(theirs, { status: "failed", text: "The peer's user killed it." });
+	}
+	await views.show<Exchange, void>({
+		kind: "list",
+		title: "Messages under way",
+		empty: "No message is waiting here, and none of yours on a peer.",
+		rows: () => station.exchanges.filter(({ settlement }) => !settlement),
+		id: ({ msg_id }) => msg_id,
+		cells: ({ inbound, peer, msg_id, prompt }) => [
+			`${inbound ? "from" : "to"} ${peer.name}`,
+			{ text: !inbound ? "sent" : msg_id === queue.processing?.msg_id ? "processing" : "queued", style: "muted" },
+			prompt,
+		],
+		watch: ticking,
+		actions: [
+			onRow({ name: "accept", keys: ["<CR>"], label: "view" }, ({ peer, prompt }) =>
+				inform(views, { title: peer.name, text: prompt }),
+			),
+			onRow({ name: "kill", keys: ["x"], label: "kill" }, kill),
+		],
+	});
+}

@@ -1,0 +1,27 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { call } from "../../support/model.ts";
+
+export const coms = [
+	{
+		rows: [15],
+		title: "from coms_send to the reply reaching the sender's model",
+		subjects: ["plain Pi with pinion", "pi-config"],
+		async measure(rig, subject) {
+			const [sender, receiver] = [rig.pi(subject), rig.pi(subject)];
+			await Promise.all([sender.say("/coms start --cname sender"), receiver.say("/coms start --cname receiver")]);
+			async function exchange() {
+				await delay(1000);
+				// The sender's turn goes on while the receiver answers.
+				const [first, , , last] = await rig.scriptAll(
+					call("coms_send", { target: "receiver", prompt: "Hello" }),
+					"ok",
+					"ok",
+					"ok",
+				);
+				await sender.say("go");
+				return (await last).at - (await first).at;
+			}
+			return { "ms, first message": await exchange(), "ms, next message": await exchange() };
+		},
+	},
+];
