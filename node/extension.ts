@@ -25,6 +25,7 @@ import { settings } from "./features/settings/index.ts";
 import { status } from "./features/status/index.ts";
 import { tasks } from "./features/tasks/index.ts";
 import { toolSelection } from "./features/tools/index.ts";
+import { trail } from "./features/trail/index.ts";
 import { tree } from "./features/tree/index.ts";
 import type { Views } from "./views/types.ts";
 
@@ -56,6 +57,7 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 	cliProviders(kits.for(), edits.session);
 	reviewLoop(kits.for("review_enable"), delegation);
 	nek(kits.for("nek_enable"), edits);
+	trail(kits.for("trail_enable"));
 	bashFeedback(kits.for("bash_feedback_enable"));
 	questions(kits.for("questions_enable"));
 	toolSelection(kits.for("tools_enable"));

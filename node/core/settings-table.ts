@@ -211,6 +211,7 @@ const table = {
 	},
 	editing_enable: feature("Edits through buffers, with their journal and review", { guards: true }),
 	navigator_enable: feature("/undo, the branch commands and push-task"),
+	trail_enable: feature("The code map, with its tools, /trail and the map-first gate"),
 	tree_enable: feature("The session tree's overlay"),
 	restore_enable: feature("The offer to restore files after a move in the tree"),
 	repair_enable: feature("/repair, and mending a damaged session to open it"),

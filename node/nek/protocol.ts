@@ -26,7 +26,7 @@ export type Hosted = { output: string } | { failure: string };
 
 export interface Requests {
 	/** Throws if a rule or gate refuses the search. */
-	search(params: { tool: "grep" | "find"; pattern: string; paths: string[] }): null;
+	search(params: { tool: "grep" | "find"; pattern: string; paths: string[]; glob?: string }): null;
 	/** The texts of those of these files that have unsaved changes. */
 	unsaved(params: { paths: string[] }): Record<string, string>;
 	/** Throws if the read is refused. Gives the file's text if it has unsaved changes. */

@@ -19,8 +19,13 @@ export function scopeOf(roots: string[], globs: string[]): Scope {
 }
 
 /** Lets the session's rules and gates refuse a search, as they could refuse Pi's own tool of that name. */
-export async function clearSearch(tool: "grep" | "find", pattern: string, roots: string[]): Promise<void> {
-	await ask("search", { tool, pattern, paths: (roots.length > 0 ? roots : ["."]).map((root) => resolve(root)) });
+export async function clearSearch(
+	tool: "grep" | "find",
+	pattern: string,
+	roots: string[],
+	glob?: string,
+): Promise<void> {
+	await ask("search", { tool, pattern, glob, paths: (roots.length > 0 ? roots : ["."]).map((root) => resolve(root)) });
 }
 
 /** For `catch`: words ripgrep's refusal of a pattern or glob. */

@@ -3,8 +3,9 @@ import { readdirSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
+import { IndexLost } from "../database.ts";
 import { hasCode } from "../errors.ts";
-import { IndexLost, withDatabase } from "./database.ts";
+import { withDatabase } from "./database.ts";
 import { type Digest, digest } from "./digest.ts";
 import { excerpt, type Query, spaced } from "./query.ts";
 

@@ -98,8 +98,8 @@ export class NekSession {
 			return answer;
 		};
 		return {
-			search: async ({ tool, pattern, paths }) => {
-				for (const path of paths) await files.vet(tool, path, { pattern });
+			search: async ({ tool, pattern, paths, glob }) => {
+				for (const path of paths) await files.vet(tool, path, { pattern, glob });
 				return null;
 			},
 			// A search goes on without its note when Neovim is too busy to answer.

@@ -1,7 +1,8 @@
 // The list that `/resume` opens. It searches all that was said in the sessions.
+
+import { IndexLost } from "../../core/database.ts";
 import { messageOf } from "../../core/errors.ts";
 import { displayPath } from "../../core/paths.ts";
-import { IndexLost } from "../../core/session-index/database.ts";
 import { excerpts, type Indexed, list, scopeOf, search, upToDate } from "../../core/session-index/index.ts";
 import { asTyped } from "../../core/session-index/query.ts";
 import { countOf } from "../../transcript/messages.ts";

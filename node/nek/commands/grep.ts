@@ -98,7 +98,7 @@ export async function run(args: Arguments): Promise<Result> {
 	const scope = scopeOf(roots, args.all("glob"));
 	const limit = args.integer("limit", DEFAULT_LIMIT, 1);
 	const context = args.integer("context", 0, 0, MAX_CONTEXT);
-	await clearSearch("grep", text, roots);
+	await clearSearch("grep", text, roots, scope.globs.length === 1 ? scope.globs[0] : undefined);
 	if (args.has("files")) {
 		const paths = await findFiles(scope, pattern).catch(explainRefusal);
 		// Not among the paths, where xargs would take the words for files.

@@ -19,7 +19,7 @@ const PATIENCE_MS = 10_000;
 const RETRY_MS = 5 * 60_000;
 
 /** The folder that snapshots cover: the work tree, unless that is a home folder or ignores `cwd`. */
-async function rootOf(cwd: string): Promise<string> {
+export async function rootOf(cwd: string): Promise<string> {
 	const [top, ignored] = await Promise.all([gitRoot(cwd), askGit(cwd, "check-ignore", ".")]);
 	return top && !ignored && !isInside(top, realPath(homedir())) ? top : realPath(cwd);
 }

@@ -1,0 +1,31 @@
+// /trail: the map's answers for people.
+import { join } from "node:path";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Kit } from "../kit.ts";
+import { counted, isReference } from "./answers.ts";
+import type { TrailSession } from "./session.ts";
+import { BLAST_DEPTH } from "./tools.ts";
+
+const HITS = 20;
+const USAGE = "/trail <question> finds code, and /trail blast lists what the current diff affects.";
+
+export async function runCommand(
+	kit: Kit,
+	trail: TrailSession,
+	question: string,
+	ctx: ExtensionContext,
+): Promise<void> {
+	if (!question) return ctx.ui.notify(USAGE, "info");
+	trail.touch();
+	const { root, rows, text } = await (question === "blast"
+		? trail.blastRadius(ctx, BLAST_DEPTH)
+		: trail.findCode(ctx, question, HITS));
+	const editor = kit.editor();
+	if (!editor) return ctx.ui.notify(text, "info");
+	const places = rows.filter(isReference).map(({ path, line, text }) => ({ path: join(root, path), lnum: line, text }));
+	await editor.change("editor.quickfix.show", { name: "trail", title: `Trail: ${question}`, places });
+	// Headings introduce rows, which are in the list now.
+	const notes = rows.filter((row) => !isReference(row) && !row.endsWith(":"));
+	const summary = places.length > 0 ? [`${counted(places.length, "place")} in the quickfix list.`] : [];
+	ctx.ui.notify([...summary, ...notes].join("\n"), "info");
+}

@@ -1,0 +1,114 @@
+// The code map: its tools, /trail, the map-first gate, and what tells it that files have changed.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { childName } from "../../core/children.ts";
+import { messageOf } from "../../core/errors.ts";
+import { completing, type Kit } from "../kit.ts";
+import type { Gate } from "./gate.ts";
+import type { TrailSession } from "./session.ts";
+import { addTools, FIND_CODE } from "./tools.ts";
+
+/** Long enough for the request to have left before the map competes with it. */
+const WARM_UP_DELAY_MS = 80;
+const LEAST_PROMPT_CHARACTERS = 12;
+const NAVIGATING = ["read", "grep", "find", "bash"];
+const NOT_WRITING = ["read", "grep", "find", "ls", "tool_search"];
+
+export function trail(kit: Kit): void {
+	const { pi } = kit;
+	let starting: Promise<TrailSession> | undefined;
+	let started: TrailSession | undefined;
+	let warmUp: NodeJS.Timeout | undefined;
+	let isWarmUpDue = false;
+	/** The prompt whose turn has not used the map yet, and its gate from the first time that it is needed. */
+	let gated: { prompt: string; gate?: Promise<Gate> } | undefined;
+	/** nek's calls come with the parent's context and the id of the bash call. */
+	const childCalls = new Set<string>();
+
+	function session(ctx: ExtensionContext): Promise<TrailSession> {
+		starting ??= import("./session.ts").then(({ TrailSession }) => (started = new TrailSession(kit, ctx)));
+		return starting;
+	}
+
+	function gateOf(turn: NonNullable<typeof gated>, ctx: ExtensionContext): Promise<Gate> {
+		turn.gate ??= Promise.all([import("./gate.ts"), session(ctx)]).then(
+			async ([{ Gate }, trail]) => new Gate(await trail.map(ctx.cwd), turn.prompt),
+		);
+		return turn.gate;
+	}
+
+	const hasFindCode = () => kit.tools.ours.has(FIND_CODE) && pi.getActiveTools().includes(FIND_CODE);
+
+	// A subagent's context would not outlive it.
+	let own: ExtensionContext | undefined;
+	pi.on("session_start", (_event, ctx) => {
+		own = ctx;
+		if (!ctx.isProjectTrusted()) return;
+		pi.registerCommand("trail", {
+			description: "Find code by a question, or with `blast` what the diff affects",
+			getArgumentCompletions: completing("blast"),
+			async handler(args, ctx) {
+				const { runCommand } = await import("./command.ts");
+				await runCommand(kit, await session(ctx), args.trim(), ctx).catch((error) =>
+					ctx.ui.notify(messageOf(error), "error"),
+				);
+			},
+		});
+	});
+	addTools(kit, (ctx) => session(own ?? ctx));
+	kit.status(() => (started ? [`Code map: ${started.status()}`] : []));
+
+	pi.on("before_agent_start", async (event, ctx) => {
+		started?.touch();
+		isWarmUpDue = hasFindCode();
+		const prompt = event.messageType === "user" ? event.prompt.trim() : "";
+		gated = isWarmUpDue && prompt.length >= LEAST_PROMPT_CHARACTERS && !/^[/!]/.test(prompt) ? { prompt } : undefined;
+		// A prompt waits for nothing to load. Until the map has, pointers come with the gate's refusal.
+		const pointers = gated && started?.own && (await gateOf(gated, ctx)).pointers(ctx.cwd);
+		if (!pointers) return undefined;
+		const content = `The code map suggests these places for the prompt above:\n${pointers}`;
+		return { message: { customType: (await import("./gate.ts")).POINTERS_MESSAGE, content, display: false } };
+	});
+	pi.on("before_provider_request", (_event, ctx) => {
+		if (!isWarmUpDue) return;
+		isWarmUpDue = false;
+		const { cwd } = ctx;
+		clearTimeout(warmUp);
+		// A failure is reported by the first tool call that meets it, and by /status.
+		warmUp = setTimeout(
+			() =>
+				session(ctx)
+					.then(async (trail) => (await trail.map(cwd)).sync())
+					.catch(ignore),
+			WARM_UP_DELAY_MS,
+		);
+	});
+
+	// A subagent is not gated: its task comes from a model, and its calls say nothing of what its parent knows.
+	kit.tools.check("gates", async (event, ctx) => {
+		if (childName(ctx)) childCalls.add(event.toolCallId);
+		if (childCalls.has(event.toolCallId)) return undefined;
+		if (event.toolName.startsWith("trail_")) gated = undefined;
+		if (!gated || !NAVIGATING.includes(event.toolName) || !hasFindCode()) return undefined;
+		const reason = await gateOf(gated, ctx)
+			.then((gate) => gate.refusal(event, ctx))
+			.catch(ignore);
+		return reason ? { block: true, reason } : undefined;
+	});
+
+	pi.on("tool_result", ({ toolName, input, isError }, ctx) => {
+		if (!started || NOT_WRITING.includes(toolName)) return;
+		if ((toolName === "edit" || toolName === "write") && !isError && typeof input.path === "string")
+			started.toolWrote(input.path, ctx.cwd);
+		else if (!pi.getAllTools().find(({ name }) => name === toolName)?.annotations?.readOnlyHint) started.touch();
+	});
+	pi.on("tool_execution_end", ({ toolCallId }) => void childCalls.delete(toolCallId));
+	pi.on("agent_settled", () => {
+		gated = undefined;
+	});
+	pi.on("session_shutdown", async () => {
+		clearTimeout(warmUp);
+		await (await starting)?.close();
+	});
+}
+
+function ignore(): undefined {}

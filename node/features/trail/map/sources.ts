@@ -1,0 +1,17 @@
+// Which files the map covers. ripgrep leaves out what git ignores, and follows no link.
+import { extname } from "node:path";
+import { languageOf } from "../../../code/parse.ts";
+import { findFiles } from "../../../code/search.ts";
+
+const MOST_FILES = 100_000;
+/** Left out even where nothing ignores them. */
+export const EXCLUDED = ["!.pi", "!node_modules", "!.venv", "!*.min.js"];
+
+/** The source files, and those without an extension, which may be scripts. */
+export async function listSources(root: string): Promise<string[]> {
+	const { found, overflowed } = await findFiles({ cwd: root, roots: [], globs: EXCLUDED });
+	const sources = found.filter((path) => !extname(path) || languageOf(path));
+	if (overflowed || sources.length > MOST_FILES)
+		throw new Error(`The project has too many files to map (the limit is ${MOST_FILES}). List some in a .ignore file.`);
+	return sources;
+}
