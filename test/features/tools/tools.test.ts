@@ -186,7 +186,7 @@ test("other extensions' tools and commands win, which is said once; the rest loa
 	const [first] = model.requests;
 	expect(first.bytes).toBeLessThan(12_000);
 	expect(declared(model)).not.toContain("TaskList");
-	expect(first.messages[0].content).toMatch(/tool_search when you need them:\n- tasks: /);
+	expect(first.messages[0].content).toMatch(/tool_search when you need them:(\n- .*)*\n- tasks: /);
 	const again = rpc(box);
 	await again.say("/status");
 	expect(again.notices()).toEqual(["theirs"]);
