@@ -126,6 +126,8 @@ test("a new host mends the session's file or starts anew, and a deleted folder i
 	const cwd = dirname(box.write("part/a.txt", ""));
 	box.git("init");
 	const nvim = await neovim({ cwd });
+	await nvim.pi("resume .");
+	await nvim.sees("There is no session file");
 	await nvim.pi("prompt one");
 	const { file } = await status(nvim);
 	box.write(file, box.read(file).replace(/.*/, "torn"));

@@ -1,5 +1,5 @@
 // The steps that change which session, branch or extensions a chat has. Commands and extensions share them.
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import type { ExtensionCommandContextActions } from "@earendil-works/pi-coding-agent";
 import { isSameFile } from "../../core/paths.ts";
 import { choose } from "../../views/dialogs.ts";
@@ -28,7 +28,7 @@ export async function navigate(chat: Chat, entryId: string, options?: Options<"n
 
 export async function resume(chat: Chat, file: string, options?: Options<"switchSession">): Outcome {
 	// Pi would start an empty session under that name.
-	if (!existsSync(file)) throw new Error(`There is no session file ${file}.`);
+	if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error(`There is no session file ${file}.`);
 	const holds = (other: Chat) => other !== chat && other.started && isSameFile(other.session.sessionFile ?? "", file);
 	const holder = [...chat.siblings.values()].find(holds);
 	if (holder) {
