@@ -111,7 +111,7 @@ local function spawn(run, install)
     stdio = { nil, log, log },
     detached = true,
   }, function(code, signal)
-    assert(process):close()
+    assert(process, pid):close()
     vim.schedule(function()
       local how = signal ~= 0 and "was killed by signal " .. signal or "exited with status " .. code
       queue.push(function()
