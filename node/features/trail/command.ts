@@ -1,12 +1,15 @@
 // /trail: the map's answers for people.
 import { join } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { clip } from "../../views/lines.ts";
 import type { Kit } from "../kit.ts";
 import { counted, isReference } from "./answers.ts";
 import type { TrailSession } from "./session.ts";
 import { BLAST_DEPTH } from "./tools.ts";
 
-const HITS = 20;
+/** In the quickfix list, and printed. */
+const [LISTED_HITS, PRINTED_HITS] = [20, 10];
+const LISTED_WIDTH = 90;
 const USAGE = "/trail <question> finds code, and /trail blast lists what the current diff affects.";
 
 export async function runCommand(
@@ -19,10 +22,21 @@ export async function runCommand(
 	trail.touch();
 	const { root, rows, text } = await (question === "blast"
 		? trail.blastRadius(ctx, BLAST_DEPTH)
-		: trail.findCode(ctx, question, HITS));
+		: trail.findCode(ctx, question, kit.editor() ? LISTED_HITS : PRINTED_HITS));
 	const editor = kit.editor();
-	if (!editor) return ctx.ui.notify(text, "info");
-	const places = rows.filter(isReference).map(({ path, line, text }) => ({ path: join(root, path), lnum: line, text }));
+	// A row that wraps hides where the next one starts.
+	const width = (process.stdout.columns ?? Number.POSITIVE_INFINITY) - 2;
+	if (!editor)
+		return ctx.ui.notify(
+			text
+				.split("\n")
+				.map((line) => clip(line, width))
+				.join("\n"),
+			"info",
+		);
+	const places = rows
+		.filter(isReference)
+		.map(({ path, line, text }) => ({ path: join(root, path), lnum: line, text: clip(text, LISTED_WIDTH) }));
 	await editor.change("editor.quickfix.show", { name: "trail", title: `Trail: ${question}`, places });
 	// Headings introduce rows, which are in the list now.
 	const notes = rows.filter((row) => !isReference(row) && !row.endsWith(":"));

@@ -14,6 +14,8 @@ const MOST_POINTERS = 3;
 /** A hit with less of the prompt in it than this is noise. */
 const LEAST_COVERAGE = 0.3;
 const MOST_PROMPT_CHARACTERS = 2000;
+/** Up to this many files, a search takes only a few milliseconds. */
+const MOST_FILES_AT_ONCE = 1000;
 
 /** The absolute paths that a call reads or searches. */
 function visitedBy({ toolName, input }: ToolCallEvent, cwd: string): string[] {
@@ -52,8 +54,13 @@ export class Gate {
 		this.#prompt = prompt;
 	}
 
+	/** The pointers, if finding them would not hold the prompt up. */
+	quickPointers(cwd: string): string | undefined {
+		return this.#map.peek((store) => store.count() <= MOST_FILES_AT_ONCE) ? this.#pointers(cwd) : undefined;
+	}
+
 	/** The prompt's best hits as text, or nothing. The map is taken as it is: this waits for no update. */
-	pointers(cwd: string): string | undefined {
+	#pointers(cwd: string): string | undefined {
 		const { root } = this.#map;
 		this.#hits ??= this.#map.peek((store) =>
 			rank(store, this.#prompt.slice(0, MOST_PROMPT_CHARACTERS), MOST_POINTERS).filter(
@@ -72,7 +79,7 @@ export class Gate {
 			.filter((path) => isInside(root, path));
 		const scopes = visited.map((path) => relative(root, path));
 		const mapped = this.#map.peek((store) => scopes.filter((scope) => store.paths(scope, 1).length > 0));
-		const pointers = mapped?.length ? this.pointers(ctx.cwd) : undefined;
+		const pointers = mapped?.length ? this.#pointers(ctx.cwd) : undefined;
 		// A map that is finished later in the turn does not start to block.
 		this.#isOpen = !mapped || (mapped.length > 0 && !pointers);
 		if (!mapped || !pointers) return undefined;

@@ -63,7 +63,7 @@ export function trail(kit: Kit): void {
 		const prompt = event.messageType === "user" ? event.prompt.trim() : "";
 		gated = isWarmUpDue && prompt.length >= LEAST_PROMPT_CHARACTERS && !/^[/!]/.test(prompt) ? { prompt } : undefined;
 		// A prompt waits for nothing to load. Until the map has, pointers come with the gate's refusal.
-		const pointers = gated && started?.own && (await gateOf(gated, ctx)).pointers(ctx.cwd);
+		const pointers = gated && started?.own && (await gateOf(gated, ctx)).quickPointers(ctx.cwd);
 		if (!pointers) return undefined;
 		const content = `The code map suggests these places for the prompt above:\n${pointers}`;
 		return { message: { customType: (await import("./gate.ts")).POINTERS_MESSAGE, content, display: false } };

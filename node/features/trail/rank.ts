@@ -23,7 +23,7 @@ interface Word {
 }
 
 const MOST_IDENTIFIERS = 8;
-const CANDIDATES = 30;
+const CANDIDATES = 24;
 /** Of a definition's name, its signature and comment, and its body. */
 const PART_WEIGHTS = [1, 0.7, 0.35];
 const PATH_WEIGHT = 0.8;
@@ -70,31 +70,29 @@ function bestFiles(store: Store, words: Word[], scope: string): { path: string; 
 
 /** Each definition that has any of the words, best first. `text` has a line for each, as `digest` writes them. */
 function scoreDefinitions(text: string, words: Word[], inPath: string[]) {
-	const scored: { index: number; score: number; coverage: number }[] = [];
-	const sought = words.map(({ weight, forms }) => ({
-		weight,
-		ofPath: Math.max(0, ...inPath.map((term) => forms.get(term) ?? 0)) * PATH_WEIGHT,
-		needles: [...forms]
-			.map(([term, factor]) => ({ needle: ` ${term} `, factor }))
-			.filter(({ needle }) => text.includes(needle)),
-	}));
-	for (const [index, line] of text.split("\n").entries()) {
-		const [first, second] = [line.indexOf("|"), line.lastIndexOf("|")];
-		let [score, coverage, isFound] = [0, 0, false];
-		for (const { weight, ofPath, needles } of sought) {
-			let own = 0;
-			for (const { needle, factor } of needles) {
-				const at = line.indexOf(needle);
-				if (at >= 0) own = Math.max(own, factor * (PART_WEIGHTS[Number(at > first) + Number(at > second)] ?? 0));
+	const ofPath = words.map(({ forms }) => Math.max(0, ...inPath.map((term) => forms.get(term) ?? 0)) * PATH_WEIGHT);
+	const sought = new RegExp(` (?:${words.flatMap(({ forms }) => [...forms.keys()]).join("|")})(?= )`, "g");
+	return text
+		.split("\n")
+		.flatMap((line, index) => {
+			const matches = line.match(sought);
+			if (!matches) return [];
+			const [first, second] = [line.indexOf("|"), line.lastIndexOf("|")];
+			const found = matches.map((spaced) => {
+				const at = line.indexOf(`${spaced} `);
+				return { term: spaced.slice(1), part: PART_WEIGHTS[Number(at > first) + Number(at > second)] ?? 0 };
+			});
+			let [score, coverage] = [0, 0];
+			for (const [place, { weight, forms }] of words.entries()) {
+				const own = found.reduce((most, { term, part }) => Math.max(most, part * (forms.get(term) ?? 0)), 0);
+				const best = Math.max(own, ofPath[place] ?? 0);
+				score += weight * (best + own / 10);
+				if (best > 0) coverage += weight;
 			}
-			isFound ||= own > 0;
-			score += weight * (Math.max(own, ofPath) + own / 10);
-			if (own + ofPath > 0) coverage += weight;
-		}
-		// Of two that match alike, the one with less else in its name and body is more to the point.
-		if (isFound) scored.push({ index, coverage, score: score - first / 2000 - Math.log(line.length) / 100 });
-	}
-	return scored.sort((a, b) => b.score - a.score);
+			// Of two that match alike, the one with less else in its name and body is more to the point.
+			return { index, coverage, score: score - first / 2000 - Math.log(line.length) / 100 };
+		})
+		.sort((a, b) => b.score - a.score);
 }
 
 /** The names in a question that are written as code is, or the whole of a question of one word. */

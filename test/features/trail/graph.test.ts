@@ -56,6 +56,23 @@ function noTyped(store: Other) { store.save(); }
 function maybeUntyped(thing) { thing.save(); }`,
 		},
 	],
+	"an overriding method": [
+		"Child.save",
+		{
+			"a.ts": `interface Saver {
+	save(): void;
+}
+class Base {
+	save() {}
+	maybeOverridden() { this.save(); }
+}
+class Child extends Base implements Saver {
+	save() {}
+	noSuper() { super.save(); }
+}
+function maybeImplemented(saver: Saver) { saver.save(); }`,
+		},
+	],
 	"a default export and JSX": [
 		"Button",
 		{

@@ -123,11 +123,9 @@ export class Links {
 			const meaning = resolver.resolve(path, line, dotted);
 			const isSure = meaning?.declarations?.includes(target);
 			const isPossible = meaning
-				? meaning.declarations?.some(
-						(found) => found.parent !== target.parent && /^(interface|trait)$/.test(found.parent?.kind ?? ""),
-					)
-				: lastName(dotted) === target.name;
-			if (!isSure && !(isPossible && resolver.couldMean(path, line, dotted, target))) return [];
+				? !dotted.startsWith("super.") && meaning.declarations?.some((found) => resolver.mayDispatch(found, target))
+				: lastName(dotted) === target.name && resolver.couldMean(path, line, dotted, target);
+			if (!isSure && !isPossible) return [];
 			return [{ path, line, declaration: this.#sources.around(path, line), guess: !isSure || Boolean(meaning?.guess) }];
 		});
 		if (!everyUse || links.length > 0) return links;

@@ -73,7 +73,7 @@ export class Resolver {
 
 	/** Whether a call that `resolve` cannot place could be of this declaration, going by the name alone. */
 	couldMean(path: string, line: number, dotted: string, target: Declaration): boolean {
-		const [language, other] = [path, target.path].map((file) => familyOf(this.#sources.source(file).language));
+		const [language, other] = [path, target.path].map((file) => this.#family(file));
 		if (language !== other || (target.parent && isCode(target.parent) && target.kind !== "method")) return false;
 		if (dotted.includes(".")) return target.owners.length > 0;
 		return (
@@ -83,12 +83,28 @@ export class Resolver {
 		);
 	}
 
+	/** Whether a call of one method may run another, which implements or overrides it. */
+	mayDispatch(called: Declaration, target: Declaration): boolean {
+		if (!called.parent || called.parent === target.parent || target.kind !== "method") return false;
+		if (this.#family(called.path) !== this.#family(target.path)) return false;
+		if (called.parent.kind === "interface" || called.parent.kind === "trait") return true;
+		this.#steps = 0;
+		const types = new Set(target.parent ? [target.parent] : []);
+		for (const type of types)
+			for (const base of this.#bases(type).flatMap(({ declarations = [] }) => declarations)) types.add(base);
+		return types.has(called.parent);
+	}
+
 	#follow(path: string, line: number, dotted: string): Meaning | undefined {
 		if (++this.#steps > MOST_STEPS) return undefined;
 		const [head = UNKNOWN, ...rest] = dotted.split(".");
 		let meaning = head === UNKNOWN ? undefined : this.#lookUp(path, line, head, rest.length > 0);
 		for (const name of rest) meaning &&= guessed(this.#member(meaning, name), meaning.guess);
 		return meaning;
+	}
+
+	#family(path: string): string {
+		return familyOf(this.#sources.source(path).language);
 	}
 
 	#variable(path: string, line: number, name: string): Binding | undefined {
@@ -155,7 +171,7 @@ export class Resolver {
 			for (const { module } of this.#sources.references(file).imports)
 				for (const header of this.#modules(file)(module).module?.files ?? []) seen.add(header);
 		const all = this.#sources.named(name).filter((found) => this.#isExported(found));
-		const isC = ({ path: file }: Declaration) => familyOf(this.#sources.source(file).language) === "c";
+		const isC = ({ path: file }: Declaration) => this.#family(file) === "c";
 		const visible = all.filter((found) => seen.has(found.path));
 		const defined = all.filter((found) => isC(found) && found.kind === "function" && !seen.has(found.path));
 		const isPrototype = visible.some(({ kind }) => kind === "function");

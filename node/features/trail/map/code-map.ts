@@ -13,7 +13,7 @@ import { isInside } from "../../../core/paths.ts";
 import { realPath } from "../../../workspace/disk.ts";
 import { rootOf } from "../../../workspace/journal/project.ts";
 import { Indexer } from "./indexer.ts";
-import { listSources } from "./sources.ts";
+import { listSources, mayBeSource } from "./sources.ts";
 import { indexPath, type Store, stampOf, withStore } from "./store.ts";
 import type { Job, Progress } from "./update.ts";
 
@@ -48,10 +48,10 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 		this.#indexer = new Indexer(root);
 	}
 
-	/** Notes that a file has changed or, with none, that any may have. */
+	/** Notes that a file has changed or, with none, that any may have. So may any after a `.gitignore` has. */
 	touch(path?: string): void {
-		if (path === undefined) this.#pending = { rebuild: this.#pending?.rebuild };
-		else if (isInside(this.root, path)) {
+		if (path === undefined || path.endsWith("ignore")) this.#pending = { rebuild: this.#pending?.rebuild };
+		else if (isInside(this.root, path) && mayBeSource(path)) {
 			this.#pending ??= { paths: [] };
 			this.#pending.paths?.push(relative(this.root, path));
 		}

@@ -1,7 +1,7 @@
 // A project's map on disk. Each file is one row, which says nothing of other files: links between them are resolved
 // when asked for, so that a change costs only its own file.
 import { createHash } from "node:crypto";
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync, renameSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
 import type { Kind } from "../../../code/declarations.ts";
@@ -77,8 +77,18 @@ export function stampOf(root: string, path: string): string | undefined {
 	}
 }
 
+/** SQLite does not wait for other users of a file as it turns to WAL mode, so that is done before they can see it. */
+function create(path: string): void {
+	const draft = `${path}.${process.pid}`;
+	useIndex(draft, SETUP, () => {});
+	if (existsSync(path)) rmSync(draft);
+	else renameSync(draft, path);
+}
+
 export function withStore<T>(root: string, use: (store: Store) => T): T {
-	return useIndex(indexPath(root), SETUP, (database) => use(new Store(database)));
+	const path = indexPath(root);
+	if (!existsSync(path)) create(path);
+	return useIndex(path, SETUP, (database) => use(new Store(database)));
 }
 
 function namesUsed({ imports, calls, bindings }: References): string[] {
