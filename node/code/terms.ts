@@ -2,7 +2,8 @@
 import { basename } from "node:path";
 import { stemmer } from "stemmer";
 
-const IDENTIFIER = /[\p{L}_$][\p{L}\p{N}_$]*/gu;
+/** Numbers of three digits count too, since they are mostly status codes. */
+const IDENTIFIER = /[\p{L}_$][\p{L}\p{N}_$]*|\b[1-5]\d\d\b/gu;
 /** `parseHTTPHeader2` is parse, HTTP and Header. Scripts without spaces give a word for each character. */
 const WORD =
 	/[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{Lo}+/gu;

@@ -25,15 +25,19 @@ interface Word {
 const MOST_IDENTIFIERS = 8;
 const CANDIDATES = 24;
 /** Of a definition's name, its signature and comment, and its body. */
-const PART_WEIGHTS = [1, 0.7, 0.35];
+const PART_WEIGHTS = [1, 0.7, 0.5];
+/** Of the whole file, against its best definition. */
+const FILE_WEIGHT = 2.5;
 const PATH_WEIGHT = 0.8;
 const CENTRALITY_WEIGHT = 0.015;
-const EXACT_BONUS = 2;
+const EXACT_BONUS = 4;
 /** A file's second definition has to beat other files' first ones by this much. */
-const REPEAT_FACTOR = 0.6;
+const REPEAT_FACTOR = 0.5;
+/** BM25 favours short files, but one of a few lines seldom answers a question. */
+const SUBSTANTIAL_BYTES = 2000;
 const ASIDE_FACTOR = 0.55;
 const ASIDE =
-	/(^|\/)(tests?|specs?|__tests__|testdata|fixtures|examples?|vendor|third_party)\/|(^|[/._-])(test|spec)s?[._]|Tests?\./;
+	/(^|\/)(tests?|specs?|__tests__|testdata|fixtures|examples?|samples?|demos?|playgrounds?|bench(marks?|es)?|docs?|vendor|third_party)\/|(^|[/._-])(test|spec)s?[._]|Tests?\.|\.d\.ts$/;
 
 /** Tests, examples and others' code. */
 export const isAside = (path: string): boolean => ASIDE.test(path);
@@ -59,13 +63,16 @@ function weigh(store: Store, question: string): Word[] {
 }
 
 /** The files that have most of the words. */
-function bestFiles(store: Store, words: Word[], scope: string): { path: string; score: number }[] {
+function bestFiles(store: Store, words: Word[], scope: string) {
 	const scores = new Map<number, number>();
 	for (const { weight, amounts } of words)
 		for (const [id, amount] of amounts) scores.set(id, (scores.get(id) ?? 0) + weight * amount);
 	const inScope = scope ? store.ids(scope) : undefined;
 	const best = [...scores].filter(([id]) => inScope?.has(id) ?? true).sort((a, b) => b[1] - a[1]);
-	return best.slice(0, CANDIDATES * 5).map(([id, score]) => ({ score, path: store.pathOf(id) }));
+	return best.slice(0, CANDIDATES * 5).map(([id, score]) => {
+		const { path, bytes } = store.file(id);
+		return { path, score, substance: Math.min(1, bytes / SUBSTANTIAL_BYTES) ** 0.15 };
+	});
 }
 
 /** Each definition that has any of the words, best first. `text` has a line for each, as `digest` writes them. */
@@ -125,15 +132,15 @@ export function rank(store: Store, question: string, limit: number, scope = ""):
 	const wantsAside = /\b(tests?|specs?|examples?)\b/i.test(question);
 	const factor = (path: string) => (isAside(path) && !wantsAside ? ASIDE_FACTOR : 1);
 	const files = bestFiles(store, words, scope)
-		.sort((a, b) => b.score * factor(b.path) - a.score * factor(a.path))
+		.sort((a, b) => b.score * b.substance * factor(b.path) - a.score * a.substance * factor(a.path))
 		.slice(0, CANDIDATES);
-	const candidates = files.flatMap(({ path, score: whole }) => {
+	const candidates = files.flatMap(({ path, score: whole, substance }) => {
 		const scored = scoreDefinitions(store.terms(path), words, termsOfPath(path));
 		return (scored.length > 0 ? scored.slice(0, limit) : [{ index: -1, score: 0, coverage: 0 }]).map(
 			(found, place) => ({
 				...found,
 				path,
-				score: (whole + found.score) * factor(path) * (place > 0 ? REPEAT_FACTOR : 1),
+				score: (whole * FILE_WEIGHT + found.score) * substance * factor(path) * (place > 0 ? REPEAT_FACTOR : 1),
 			}),
 		);
 	});

@@ -33,7 +33,7 @@ export interface Reading {
 }
 
 /** A change to the tables, or to what goes into them, takes a new number. */
-const VERSION = 1;
+const VERSION = 2;
 const CONTENTLESS = "content = '', contentless_delete = 1";
 const SETUP = `
 	PRAGMA journal_mode = WAL;
@@ -192,8 +192,8 @@ export class Store {
 		return new Set(JSON.parse(String(this.#value(sql, { scope } as never))));
 	}
 
-	pathOf(id: number): string {
-		return String(this.#value("SELECT path FROM files WHERE id = ?", id));
+	file(id: number): { path: string; bytes: number } {
+		return this.#statement("SELECT path, CAST(stamp AS INTEGER) AS bytes FROM files WHERE id = ?").get(id) as never;
 	}
 
 	save(readings: Reading[]): void {
