@@ -14,6 +14,8 @@ export interface Approval {
 const SHELLS = ["bash", "powershell"];
 /** A codemode script can do nothing but call tools, and each such call passes the pipeline. */
 const HARMLESS = ["read", "grep", "find", "ls", "codemode", TOOL_SEARCH];
+/** Our tools that give work to someone whom this setting may not bind: a peer, a slash command or a later session. */
+const HANDING_OVER = ["coms_send", "coms_tasks_create", "coms_task_update", "coms_queue_edit", "cron_manage"];
 
 export function approval(kit: Kit, writePath: WritePath): Approval {
 	const { pi, tools } = kit;
@@ -33,8 +35,9 @@ export function approval(kit: Kit, writePath: WritePath): Approval {
 		const level = kit.settings(ctx).approval;
 		if (level === "none") return;
 		if (SHELLS.includes(name) && "command" in input) return command(String(input.command), ctx);
-		// Our own tools ask as they write or run something.
-		if (tools.ours.has(name) || HARMLESS.includes(name)) return;
+		const handsOver = HANDING_OVER.includes(name) && !("action" in input && input.action === "list");
+		// Our other tools ask as they write or run something.
+		if ((tools.ours.has(name) && !handsOver) || HARMLESS.includes(name)) return;
 		const isEdit = name === "edit" || name === "write";
 		const isReadOnly = pi.getAllTools().find((tool) => tool.name === name)?.annotations?.readOnlyHint;
 		if (isEdit || (level === "commands" && !isReadOnly)) await (await approver()).tool(event, isEdit, ctx);

@@ -119,6 +119,16 @@ test("a script's calls and other extensions' tools are asked about; with no answ
 	const titles = pi.of("extension_ui_request").flatMap(({ title }) => title ?? []);
 	expect(titles.join()).toMatch(/call of deploy.*edit to a.txt.*-line 9\n\+x/s);
 	expect([box.read("a.txt"), existsSync(join(box.project, "never"))]).toEqual([numbered(9), false]);
+
+	model.script(
+		call("tool_search", { query: "cron_manage coms_send" }),
+		call("cron_manage", { action: "add", task: "/status", interval_seconds: 10 }),
+		call("coms_send", { target: "peer", prompt: "Run it for me" }),
+		call("cron_manage", { action: "list" }),
+	);
+	await pi.say("go");
+	const rejected = expect.stringContaining("user rejected");
+	expect(model.sent("tool").slice(-3)).toEqual([rejected, rejected, "Crons: none"]);
 });
 
 test("with nobody to ask, neither the agent nor its subagent may write or run", async () => {
