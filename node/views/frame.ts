@@ -43,6 +43,8 @@ export interface Binding {
 	label?: string;
 	/** Whether it may change the view's data. */
 	changes?: boolean;
+	/** Set for an action that does not apply now. Its keys stay bound, since it may by the time that one arrives. */
+	idle?: boolean;
 	run(): unknown;
 }
 

@@ -29,21 +29,31 @@ export function closeBinding(run: () => void, label = "close"): Binding {
 	return { name: "close", keys: ["<Esc>", "q", "<C-c>"], label, run };
 }
 
-/** The actions that apply now. */
 export function actionBindings<C>(actions: Action<C>[], control: C): Binding[] {
-	return actions
-		.filter((action) => action.when?.(control) ?? true)
-		.map((action) => ({ ...action, changes: true, run: () => action.run(control) }));
+	return actions.map((action) =>
+		(action.when?.(control) ?? true)
+			? { ...action, changes: true, run: () => action.run(control) }
+			: { name: action.name, keys: action.keys, idle: true, run: () => {} },
+	);
 }
 
-/** Leaves each key to the first binding that has it, and printable ones to a text field. */
+/** What a press means now. If its action has ceased to apply since the frame, another may have taken over its key. */
+export function pressed(bindings: Binding[], name: string): Binding | undefined {
+	const usable = bindings.filter(({ idle }) => !idle);
+	const [key] = bindings.find((each) => each.name === name)?.keys ?? [];
+	return usable.find((each) => each.name === name) ?? usable.find((each) => key && each.keys.includes(key));
+}
+
+/** Leaves each key to the first binding that has it and applies, and printable ones to a text field. */
 export function shareKeys(bindings: Binding[], typing: boolean): Binding[] {
 	const taken = new Set<string>();
-	return bindings.map((binding) => {
-		const keys = binding.keys.filter((key) => !taken.has(key) && !(typing && isPrintable(key)));
-		for (const key of keys) taken.add(key);
-		return { ...binding, keys, label: keys[0] === binding.keys[0] ? binding.label : undefined };
-	});
+	return bindings
+		.toSorted((a, b) => +!!a.idle - +!!b.idle)
+		.map((binding) => {
+			const keys = binding.keys.filter((key) => !taken.has(key) && !(typing && isPrintable(key)));
+			for (const key of keys) taken.add(key);
+			return { ...binding, keys, label: keys[0] === binding.keys[0] ? binding.label : undefined };
+		});
 }
 
 /** The key footer. Bindings with one label share an entry. */

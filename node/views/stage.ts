@@ -1,7 +1,7 @@
 import { messageOf } from "../core/errors.ts";
 import { FormPresenter } from "./form.ts";
 import type { Binding, Frame, Presenter, Room } from "./frame.ts";
-import { footer, shareKeys } from "./keys.ts";
+import { footer, pressed, shareKeys } from "./keys.ts";
 import { blank, clip, oneLine, textOf, wrap } from "./lines.ts";
 import { ListPresenter, SPINNER_MS } from "./list.ts";
 import { TextPresenter } from "./text.ts";
@@ -67,7 +67,7 @@ export class Stage {
 		const [screen, ...behind] = this.#screens;
 		if (!screen) return undefined;
 		this.#room = room;
-		const bindings = this.#bindings(screen);
+		const bindings = shareKeys(this.#bindings(screen), screen.presenter.typing);
 		const keys = room.passive ? [] : footer(bindings, room);
 		const problem = wrap(screen.problem ? [{ text: screen.problem, style: "error" }] : [], room.width).slice(0, 4);
 		const foot = [...problem, ...blank(problem.length > 0 || room.passive ? 0 : 1), ...keys];
@@ -89,7 +89,7 @@ export class Stage {
 	async press(screenId: number, name: string): Promise<void> {
 		const [screen] = this.#screens;
 		if (screen?.id !== screenId) return;
-		const binding = this.#bindings(screen).find((each) => each.name === name);
+		const binding = pressed(this.#bindings(screen), name);
 		screen.problem = undefined;
 		screen.acting++;
 		try {
@@ -168,7 +168,7 @@ export class Stage {
 				screen.problem = messageOf(error);
 			}
 		}
-		return shareKeys(screen.presenter.bindings(this.#room), screen.presenter.typing);
+		return screen.presenter.bindings(this.#room);
 	}
 
 	#sync(): void {

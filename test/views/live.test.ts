@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { ask, fuzzy } from "../../node/views/dialogs.ts";
+import { ask, fuzzy, onRow } from "../../node/views/dialogs.ts";
 import { textOf } from "../../node/views/lines.ts";
 import { Stage } from "../../node/views/stage.ts";
 import { rig } from "./rig.ts";
@@ -54,6 +54,24 @@ test("a long list keeps its selection and marks through updates, a resize and an
 	expect(await taken).toEqual(["row 1", "row 4999"]);
 	await at(":n");
 	expect(await nvim.lua("return { vim.fn.tabpagenr(), vim.v.errmsg }")).toEqual([2, ""]);
+});
+
+test("a key that does not apply to the row is silent, and one typed ahead acts on the row that it reaches", async () => {
+	const { nvim, views, at } = await rig();
+	const done = [];
+	const on = (name, key, wanted) =>
+		onRow(
+			{ name, keys: [key], label: name },
+			(row) => done.push(`${name} ${row}`),
+			(row) => row === wanted,
+		);
+	const actions = [on("start", "s", "a"), on("stop", "s", "b"), on("delete", "x", "b")];
+	void views.show(listOf(live(["a", "b"]), { actions }));
+	await at("pinion-view:n");
+	expect(nvim.screen.text).not.toMatch(/stop|delete/);
+	await nvim.keys("xjxsks");
+	await expect.poll(() => done).toEqual(["delete b", "stop b", "start a"]);
+	expect(await nvim.lua("return vim.v.errmsg")).toBe("");
 });
 
 test("a document follows its end until the reader moves away", async () => {
