@@ -2,7 +2,7 @@
 import type { BufferState, BufferUpdate } from "../editor/protocol/buffers.ts";
 import { bareLines, diffLines } from "./lines.ts";
 import { merge } from "./merge.ts";
-import { decode, encode, formatOf, type TextFile } from "./text.ts";
+import { decode, encode, endingsOf, formatOf, type TextFile } from "./text.ts";
 
 export interface OpenBuffer extends Pick<BufferState, "path" | "bufnr" | "tick" | "modified" | "encoding" | "behind"> {
 	/** What it shows, ending in a newline if its file does. */
@@ -36,8 +36,14 @@ export function updateTo(buffer: OpenBuffer, text: string): BufferUpdate {
 		...hunk,
 		lines: hunk.lines.map((line) => Buffer.from(line, "latin1")),
 	}));
-	const endofline = text === "" || text.endsWith("\n") === buffer.text.endsWith("\n") ? undefined : text.endsWith("\n");
-	return { bufnr: buffer.bufnr, tick: buffer.tick, disk: buffer.disk, hunks, endofline };
+	const endofline = text.endsWith("\n");
+	const options = text === "" || endofline === buffer.text.endsWith("\n") ? undefined : { endofline };
+	return { bufnr: buffer.bufnr, tick: buffer.tick, disk: buffer.disk, hunks, options };
+}
+
+/** The update that has Neovim read the file again. */
+export function reload({ bufnr, tick, disk }: OpenBuffer): BufferUpdate {
+	return { bufnr, tick, disk };
 }
 
 /** The update that makes an unmodified buffer show a file with these bytes. */
@@ -47,16 +53,27 @@ export function mirror(buffer: OpenBuffer, bytes: Buffer): BufferUpdate {
 	// Only Neovim can read a file whose format has changed, or one that a plugin decodes for it.
 	const isPlain = decode(base, buffer.encoding).text === buffer.text;
 	if (isPlain && formatOf(decode(base)) === formatOf(decode(bytes))) return updateTo(buffer, next.text);
-	return { bufnr: buffer.bufnr, tick: buffer.tick, disk: buffer.disk };
+	return reload(buffer);
+}
+
+/** The options that keep the user's next save from undoing a change of line endings or byte order mark. */
+function formatChange(base: TextFile, disk: TextFile): BufferUpdate["options"] {
+	const [from, to] = [endingsOf(base), endingsOf(disk)];
+	// Mixed endings are part of a buffer's text.
+	const isConverted = from !== to && from !== "mixed" && to !== "mixed" && disk.text.includes("\n");
+	const isRemarked = base.hasBom !== disk.hasBom && base.encoding === disk.encoding && disk.text !== "";
+	return { ...(isConverted && { fileformat: to }), ...(isRemarked && { bomb: disk.hasBom }) };
 }
 
 function mergeIn(buffer: OpenBuffer, disk: TextFile): BufferUpdate {
 	// With no common ancestor, every difference is a conflict.
-	const base = buffer.base ? decode(buffer.base, buffer.encoding).text : "";
-	const { text, conflicts } = merge(base, buffer.text, disk.text);
-	if (conflicts.length === 0) return updateTo(buffer, text);
+	const base = decode(buffer.base ?? Buffer.alloc(0), buffer.encoding);
+	const { text, conflicts } = merge(base.text, buffer.text, disk.text);
+	const update = updateTo(buffer, text);
+	update.options = { ...update.options, ...formatChange(base, disk) };
+	if (conflicts.length === 0) return update;
 	const spots = conflicts.map(({ start, ours, theirs }) => ({ start, count: ours.length, lines: theirs }));
-	return { ...updateTo(buffer, text), conflict: { spots, lines: bareLines(disk.text) } };
+	return { ...update, conflict: { spots, lines: bareLines(disk.text) } };
 }
 
 /** The update for a buffer whose file has changed. A buffer whose file is gone keeps its text. */

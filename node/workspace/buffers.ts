@@ -2,7 +2,7 @@
 import { EventEmitter } from "node:events";
 import { type Editor, EditorUnavailable } from "../editor/editor.ts";
 import type { BufferUpdate } from "../editor/protocol/buffers.ts";
-import { catchUp, type OpenBuffer, parseBuffer, updateTo } from "./buffer-updates.ts";
+import { catchUp, type OpenBuffer, parseBuffer, reload, updateTo } from "./buffer-updates.ts";
 
 /** How long to wait for a busy Neovim before going on with the disk, which is safe only with no unsaved text. */
 const BRIEF = { timeout: 1500 };
@@ -23,13 +23,15 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 	readonly #editor: Editor;
 	/** Kept up to date by Lua, for the times when it cannot be asked. */
 	#unsaved = new Set<string>();
+	#unsavedOpaque = new Set<string>();
 
 	constructor(editor: Editor) {
 		super();
 		this.setMaxListeners(0);
 		this.#editor = editor;
-		editor.on("files.unsaved", ({ paths }) => {
+		editor.on("files.unsaved", ({ paths, opaque }) => {
 			this.#unsaved = new Set(paths);
+			this.#unsavedOpaque = new Set(opaque);
 		});
 		editor.on("files.saved", ({ path, before, after }) => {
 			this.emit(
@@ -55,6 +57,18 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 		return (states ?? []).map(parseBuffer);
 	}
 
+	/** Throws if one of these files has unsaved text into which no change can be merged. */
+	requireMergeable(paths: string[]): void {
+		const path = paths.find((each) => this.#unsavedOpaque.has(each));
+		if (path)
+			throw new Error(`${path} has unsaved text in a buffer that a plugin writes. Ask the user to save it first.`);
+	}
+
+	/** Has the buffers follow their files soon, without waiting for Neovim. */
+	followLater(): void {
+		this.#editor.post("editor.files.remind", {});
+	}
+
 	/** Whether the updates were applied or found stale; nothing if Neovim is busy and the disk may be written instead. */
 	apply(paths: string[], updates: BufferUpdate[]): Promise<boolean | undefined> {
 		return this.#orDisk(paths, (options) => this.#editor.change("editor.buffers.apply", { updates }, options));
@@ -76,7 +90,7 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 				for (const state of behind) {
 					const buffer = parseBuffer(state);
 					const isSpent = removed.includes(buffer.path) && !buffer.modified && !buffer.disk;
-					const update = isSpent ? updateTo(buffer, "") : catchUp(buffer);
+					const update = state.opaque ? reload(buffer) : isSpent ? updateTo(buffer, "") : catchUp(buffer);
 					const applied = await this.#editor.change("editor.buffers.apply", { updates: [update] }, BRIEF);
 					if (applied && update.conflict) conflicts.push(state.path);
 				}
@@ -84,7 +98,7 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 		} catch (error) {
 			if (!(error instanceof EditorUnavailable)) throw error;
 		}
-		if (!quiet) setTimeout(() => this.#editor.post("editor.files.remind", {}), REMIND_MS).unref();
+		if (!quiet) setTimeout(() => this.followLater(), REMIND_MS).unref();
 		return conflicts;
 	}
 
@@ -96,7 +110,7 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 			if (!(error instanceof EditorUnavailable)) throw error;
 			const unsaved = findUnsaved();
 			if (unsaved) throw new Error(`${error.message} ${unsaved} has unsaved text there, so it was left alone.`);
-			this.#editor.post("editor.files.remind", {});
+			this.followLater();
 			return undefined;
 		}
 	}

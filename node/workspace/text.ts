@@ -78,10 +78,16 @@ export function encodeLoosely(file: TextFile, text: string): Buffer {
 	}
 }
 
+/** A file's kind of line ending, by its name in 'fileformat'. */
+export function endingsOf({ raw, text }: TextFile): "unix" | "dos" | "mac" | "mixed" {
+	if (raw === text) return "unix";
+	if (!raw.includes("\n")) return "mac";
+	return /(?<!\r)\n/.test(raw) ? "mixed" : "dos";
+}
+
 /** Names a file's encoding, mark and kinds of line ending, so that two files can be compared by them. */
-export function formatOf({ encoding, hasBom, raw, text }: TextFile): string {
-	const endings = raw === text ? "lf" : !raw.includes("\n") ? "cr" : /(?<!\r)\n/.test(raw) ? "mixed" : "crlf";
-	return `${encoding} ${hasBom} ${endings}`;
+export function formatOf(file: TextFile): string {
+	return `${file.encoding} ${file.hasBom} ${endingsOf(file)}`;
 }
 
 /** What a whole new `content` means for a file that holds `old`, which keeps its mark and its final newline or none. */

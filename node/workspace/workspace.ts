@@ -62,8 +62,9 @@ export class Workspace {
 	/** Makes all of these edits, at most one for a file, or none. Throws `Stale` if a file has changed since `open`. */
 	async commit(edits: Edit[], record?: Recorder): Promise<Plan[]> {
 		let plans = edits.map(planEdit);
-		const written = record?.(plans);
 		const buffers = this.#buffers();
+		buffers?.requireMergeable(plans.map(({ file }) => file.path));
+		const written = record?.(plans);
 		const open = plans.filter((plan) => plan.update);
 		const undo: (() => void)[] = [];
 		try {
@@ -83,6 +84,8 @@ export class Workspace {
 		const behind = plans.filter(({ file, update }) => file.buffer && !update);
 		if (behind.length > 0)
 			await buffers?.follow({ removed: behind.flatMap(({ file, disk }) => (disk ? [] : file.path)) });
+		// The user may have opened one meanwhile, or have it open through a plugin or another hard link.
+		else if (open.length < plans.length) buffers?.followLater();
 		return plans;
 	}
 

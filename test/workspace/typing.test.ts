@@ -66,8 +66,8 @@ test("no interleaving of typing, saving, agent edits and shell edits loses typed
 		const actions = {
 			insert: ({ at }) => type("o", at),
 			retype: ({ at }) => type("A", at),
-			// A `:write` that asked about the file's time would never return.
-			save: () => buffers.follow().then(() => nvim.command("silent write")),
+			// A `:write` that asked about the file's time would never return. One that meets a conflict stops once.
+			save: () => nvim.command("silent write").catch(() => nvim.command("silent write")),
 			read,
 			edit: (each) => write(each, false),
 			rewrite: (each) => write(each, true),

@@ -16,7 +16,7 @@ local RETRY_MS = 20
 ---@field disk? string
 ---@field write? string
 ---@field hunks? { start: integer, end: integer, lines: string[] }[]
----@field endofline? boolean
+---@field options? table<string, boolean|string>
 ---@field conflict? pinion.Conflict
 
 --- Writes in place, which keeps links, mode and owner.
@@ -75,8 +75,8 @@ local function change_lines(update)
     end
   end
   M.break_undo()
-  if update.endofline ~= nil then
-    bo.endofline = update.endofline
+  for name, value in pairs(update.options or {}) do
+    bo[name] = value
   end
   bo.modifiable, bo.readonly = modifiable, readonly
 end
@@ -139,7 +139,9 @@ local function update_buffer(update)
   change_lines(update)
   M.acknowledge(bufnr, update.write or update.disk, modified)
   if update.conflict then
-    require("pinion.editor.conflicts").add(bufnr, update.conflict)
+    local saving = files.saving or {}
+    saving.stops = saving.may_stop
+    require("pinion.editor.conflicts").add(bufnr, update.conflict, saving.stops)
   end
 end
 
@@ -180,6 +182,13 @@ local function apply(updates)
   return true
 end
 
+--- Whether this is the merge that a save is waiting for.
+---@param updates pinion.BufferUpdate[]
+---@return boolean
+local function is_awaited(updates)
+  return files.saving ~= nil and #updates == 1 and updates[1].bufnr == files.saving.bufnr and not updates[1].write
+end
+
 --- A request can arrive while an autocommand waits, as a formatter does in `BufWritePre`. Its text must not change
 --- under it, so the updates wait briefly and are otherwise refused as stale.
 ---@param params { updates: pinion.BufferUpdate[] }
@@ -189,7 +198,7 @@ function M.apply(params)
   local function attempt(done)
     if vim.uv.hrtime() > deadline then
       done(false)
-    elseif vim.fn.state("x") ~= "" then
+    elseif vim.fn.state("x") ~= "" and not is_awaited(params.updates) then
       vim.defer_fn(function()
         queue.push(function()
           attempt(done)

@@ -15,7 +15,8 @@ local known = {}
 
 ---@param bufnr integer
 ---@param conflict pinion.Conflict
-function M.add(bufnr, conflict)
+---@param stops_save? boolean
+function M.add(bufnr, conflict, stops_save)
   local path = vim.api.nvim_buf_get_name(bufnr)
   known = vim.tbl_filter(function(entry)
     return entry.path ~= path
@@ -33,7 +34,12 @@ function M.add(bufnr, conflict)
     end,
   })
   local text = "%s changed under your unsaved text. See :Pi review conflict"
-  vim.notify(text:format(vim.fs.basename(path)), vim.log.levels.WARN)
+  if stops_save then
+    text = "Not saved: %s changed on disk. :w again, or :Pi review conflict"
+  end
+  vim.schedule(function()
+    vim.notify(text:format(vim.fs.basename(path)), vim.log.levels.WARN)
+  end)
 end
 
 --- Shows the current file's conflict, or else the latest.

@@ -8,10 +8,13 @@ local M = {}
 local MAX_BYTES = 32 * 2 ^ 20
 --- A file this fresh can change again without its times showing it.
 local RACY_SECONDS = 2
+--- How long a save waits for a changed file to be merged. After that Neovim asks its own question.
+local MERGE_MS = 2000
 
 ---@class (exact) pinion.FileBase
 ---@field bytes? string Absent when there was no file, or when the buffer was already behind it
 ---@field signature? string Absent when only the bytes can tell
+---@field mtime? number
 ---@field saves integer
 
 ---@type table<integer, pinion.FileBase>
@@ -19,8 +22,10 @@ local bases = {}
 --- The channels of the Pis that watch, in the order in which they came.
 ---@type integer[]
 local watchers = {}
----@type string[]
 local unsaved = {}
+--- The save that is waiting for a merge.
+---@type { bufnr: integer, may_stop: boolean, stops?: boolean }?
+M.saving = nil
 
 ---@param event string
 ---@param params table
@@ -66,11 +71,18 @@ local function signature(path)
   end
 end
 
+---@param path string
+---@return number?
+local function mtime_of(path)
+  local stat = vim.uv.fs_stat(path)
+  return stat and stat.mtime.sec + stat.mtime.nsec / 1e9
+end
+
 --- Whether a plugin writes this buffer in Neovim's place. Its text is then not the file's.
 ---@param bufnr integer
----@param name string
 ---@return boolean
-local function is_written_by_plugin(bufnr, name)
+local function is_written_by_plugin(bufnr)
+  local name = vim.api.nvim_buf_get_name(bufnr)
   return vim.iter(vim.api.nvim_get_autocmds({ event = "BufWriteCmd" })):any(function(autocmd)
     if autocmd.buflocal then
       return autocmd.buffer == bufnr
@@ -101,7 +113,7 @@ end
 ---@param bufnr integer
 ---@param bytes? string
 function M.track(bufnr, bytes)
-  bases[bufnr] = { bytes = bytes, saves = vim.fn.undotree(bufnr).save_last }
+  bases[bufnr] = { bytes = bytes, mtime = mtime_of(M.path(bufnr)), saves = vim.fn.undotree(bufnr).save_last }
 end
 
 ---@param bufnr integer
@@ -153,20 +165,21 @@ local function is_behind(bufnr)
   return behind
 end
 
---- A `BufferState` of node/editor/protocol/buffers.ts, or nothing for a buffer that is not its file's text.
+--- A `BufferState` of node/editor/protocol/buffers.ts, or nothing for a plugin's buffer that cannot be reloaded.
 ---@param bufnr integer
 ---@return table?
 local function state_of(bufnr)
-  if is_written_by_plugin(bufnr, vim.api.nvim_buf_get_name(bufnr)) then
+  local path, bo, opaque = M.path(bufnr), vim.bo[bufnr], is_written_by_plugin(bufnr)
+  if opaque and (bo.modified or not vim.uv.fs_stat(path)) then
     return nil
   end
-  local path, bo = M.path(bufnr), vim.bo[bufnr]
   local disk, base = M.read(path), base_of(bufnr).bytes
   return {
     path = path,
     bufnr = bufnr,
     tick = vim.api.nvim_buf_get_changedtick(bufnr),
     modified = bo.modified,
+    opaque = opaque,
     encoding = bo.fileencoding ~= "" and bo.fileencoding ~= "utf-8" and bo.fileencoding or nil,
     text = base64(table.concat(vim.api.nvim_buf_get_lines(bufnr, 0, -1, true), "\n") .. "\n"),
     disk = base64(disk),
@@ -177,23 +190,54 @@ end
 
 ---@param force? boolean
 local function report_unsaved(force)
-  local paths = vim
-    .iter(vim.fn.getbufinfo({ bufmodified = 1 }))
-    :map(function(info)
-      return is_file(info.bufnr) and M.path(info.bufnr) or nil
-    end)
-    :totable()
-  if force or not vim.deep_equal(paths, unsaved) then
-    unsaved = paths
-    broadcast("files.unsaved", { paths = paths })
+  local now = { paths = {}, opaque = {} }
+  for _, info in ipairs(vim.fn.getbufinfo({ bufmodified = 1 })) do
+    if is_file(info.bufnr) then
+      table.insert(is_written_by_plugin(info.bufnr) and now.opaque or now.paths, M.path(info.bufnr))
+    end
   end
+  if force or not vim.deep_equal(now, unsaved) then
+    unsaved = now
+    broadcast("files.unsaved", now)
+  end
+end
+
+--- Takes in what has changed on disk before a save, which would otherwise ask the user whether to erase it.
+---@return boolean? stops
+function M.merge_before_save()
+  local bufnr = vim.api.nvim_get_current_buf()
+  -- `:write!` means "mine alone".
+  if vim.v.cmdbang == 1 or vim.fn.expand("<amatch>", true) ~= vim.api.nvim_buf_get_name(bufnr) then
+    return
+  end
+  local chan = vim.iter(watchers):find(rpc.is_open)
+  if not chan or not bases[bufnr] or not is_file(bufnr) or not vim.uv.fs_stat(M.path(bufnr)) then
+    return
+  end
+  notice_silent_save(bufnr)
+  if not is_behind(bufnr) then
+    -- The same bytes, written again, are a change to Neovim.
+    if mtime_of(M.path(bufnr)) ~= bases[bufnr].mtime then
+      require("pinion.editor.buffers").acknowledge(bufnr, bases[bufnr].bytes)
+    end
+    return
+  end
+  -- To stop an auto-save in Insert mode would turn the user's next letters into commands.
+  local saving = { bufnr = bufnr, may_stop = vim.fn.mode(true) == "n" }
+  M.saving = saving
+  rpc.send(chan, "files.behind")
+  vim.wait(MERGE_MS, function()
+    return not is_behind(bufnr)
+  end, 10)
+  M.saving = nil
+  return saving.stops
 end
 
 --- Neovim has noticed a changed file. While a Pi is there to merge it, Neovim need not ask the user.
 ---@param bufnr integer
 local function on_file_changed(bufnr)
   local chan = vim.iter(watchers):find(rpc.is_open)
-  if not chan or not is_file(bufnr) or is_written_by_plugin(bufnr, vim.api.nvim_buf_get_name(bufnr)) then
+  if not chan or not is_file(bufnr) or is_written_by_plugin(bufnr) then
     -- An autocommand of the user's own may have chosen already.
     vim.v.fcs_choice = vim.v.fcs_choice == "" and "ask" or vim.v.fcs_choice
     return
@@ -230,6 +274,12 @@ local function listen()
   on("BufUnload", function(bufnr)
     bases[bufnr] = nil
   end)
+  -- The user has yet to see a conflict that this save would erase. Only Vimscript can stop a write.
+  vim.api.nvim_create_autocmd("BufWritePre", {
+    group = group,
+    nested = true,
+    command = "if v:lua.require'pinion.editor.files'.merge_before_save() | call interrupt() | endif",
+  })
   on("BufWritePre", function(_, name)
     overwritten[name] = { bytes = M.read(name) }
   end)
@@ -276,7 +326,7 @@ function M.states(params)
   return vim
     .iter(file_buffers())
     :map(function(bufnr)
-      return wanted[M.path(bufnr)] and state_of(bufnr) or nil
+      return wanted[M.path(bufnr)] and not is_written_by_plugin(bufnr) and state_of(bufnr) or nil
     end)
     :totable()
 end
@@ -292,9 +342,10 @@ end
 ---@param params { quiet?: number }
 ---@return table[]
 function M.behind(params)
+  -- While a save waits, no other buffer can change.
   local buffers = vim.tbl_filter(function(bufnr)
     return not params.quiet or quiet_for(bufnr) >= params.quiet
-  end, file_buffers())
+  end, M.saving and { M.saving.bufnr } or file_buffers())
   vim.iter(buffers):each(notice_silent_save)
   return vim.iter(buffers):filter(is_behind):map(state_of):totable()
 end

@@ -7,6 +7,8 @@ export interface BufferState {
 	bufnr: number;
 	tick: number;
 	modified: boolean;
+	/** Whether a plugin writes it in Neovim's place, so that its text need not be the file's. */
+	opaque: boolean;
 	/** 'fileencoding', unless that is UTF-8. */
 	encoding?: string;
 	/** Its lines, each followed by "\n". */
@@ -27,7 +29,8 @@ export interface BufferUpdate {
 	write?: Uint8Array;
 	/** Lines to replace, from 0 and in order. Without them the file is read again. */
 	hunks?: { start: number; end: number; lines: Uint8Array[] }[];
-	endofline?: boolean;
+	/** Buffer options to set along with them. */
+	options?: { endofline?: boolean; fileformat?: string; bomb?: boolean };
 	/** The file's own lines where the buffer's stay, and its whole text. */
 	conflict?: { spots: { start: number; count: number; lines: string[] }[]; lines: string[] };
 }
@@ -48,8 +51,8 @@ export interface BufferCalls extends ReviewCalls {
 
 export interface BufferEvents extends ReviewEvents {
 	"files.behind": object;
-	/** Every file that has unsaved text, whenever that changes. */
-	"files.unsaved": { paths: string[] };
+	/** Every file that has unsaved text, whenever that changes. Those that a plugin writes are listed apart. */
+	"files.unsaved": { paths: string[]; opaque: string[] };
 	/** The user wrote a file. Its bytes are base64. */
 	"files.saved": { path: string; before?: string; after: string };
 }

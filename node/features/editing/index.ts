@@ -6,6 +6,7 @@ import type { Review } from "./review/review.ts";
 import { REVIEW_ARGUMENTS } from "./review/usage.ts";
 import type { EditingSession } from "./session.ts";
 import { addFileTools } from "./tools.ts";
+import { followUserShell } from "./user-shell.ts";
 
 /** How other features reach the write path and the journal. */
 export interface Editing extends WritePath {
@@ -37,6 +38,7 @@ export function editing(kit: Kit): Editing {
 	}
 
 	addFileTools(kit, session);
+	followUserShell(kit);
 
 	pi.on("before_provider_request", (_event, ctx) => {
 		// A failure to start is reported by the first tool call that meets it.

@@ -160,3 +160,58 @@ test("from a terminal, an edit waits out the q: window and ignores another Neovi
 	expect(await nvim.lua('return vim.fn.execute("messages")')).not.toMatch(/E\d+:/);
 	expect(readdirSync(join(swap, ".."))).toContain(swap.split("/").at(-1));
 });
+
+test("no buffer is left stale: after a !command, at a save, or when a plugin writes it", async () => {
+	const { model, box, start } = await world();
+	const path = box.write("a.txt", numbered(3));
+	const nvim = await start("chat");
+	await open(nvim, path);
+	await inBuffer(nvim, path, "call setline(1, 'first')");
+	await nvim.pi("prompt !echo shell >> a.txt");
+	expect(await bufferOf(nvim, path)).toEqual({ text: "first\nline 2\nline 3\nshell\n", modified: true });
+	/** Types, and saves just after the file has changed. */
+	async function saveAfter(typed, disk, save = ":w") {
+		await nvim.lua(
+			`local typed, path, disk = ...; if typed ~= '' then vim.fn.setline(1, typed) end
+			vim.api.nvim_create_autocmd("CmdlineLeave", { once = true, callback = function() vim.fn.writefile(disk, path) end })`,
+			typed,
+			path,
+			disk.split(","),
+		);
+		await nvim.keys(`${save}<CR>`);
+	}
+	await saveAfter("mine", "line 1,line 2,theirs");
+	await expect.poll(() => box.read(path)).toBe("mine\nline 2\ntheirs\n");
+	await saveAfter("touched", "mine,line 2,theirs");
+	await expect.poll(() => box.read(path)).toBe("touched\nline 2\ntheirs\n");
+	await saveAfter("", "touched\r,crlf\r");
+	await expect.poll(() => bufferOf(nvim, path)).toEqual({ text: "touched\ncrlf\n", modified: false });
+	expect(box.read(path)).toBe("touched\r\ncrlf\r\n");
+	await saveAfter("kept", "\uFEFFclash,more", ":wq");
+	await nvim.sees("Not saved: a.txt changed on disk");
+	expect([box.read(path), await bufferOf(nvim, path)]).toEqual([
+		"\uFEFFclash\nmore\n",
+		{ text: "kept\nmore\n", modified: true },
+	]);
+	await nvim.keys(":w<CR>");
+	await expect.poll(() => box.read(path)).toBe("\uFEFFkept\nmore\n");
+	await inBuffer(nvim, path, "autocmd TextChangedI <buffer> ++nested silent write");
+	await nvim.keys("ggA");
+	box.write(path, "again\nmore\n");
+	for (const [key, line] of [
+		["1", "kept1"],
+		["2", "kept12"],
+	]) {
+		await nvim.keys(key);
+		await expect.poll(() => box.read(path)).toBe(`${line}\nmore\n`);
+	}
+
+	const coded = box.write("b.coded", "one\n");
+	await nvim.command("autocmd BufWriteCmd *.coded call writefile(getline(1, '$'), expand('%')) | set nomodified");
+	await open(nvim, coded);
+	await turn(nvim, model, edit(coded, "one", "two"));
+	await expect.poll(() => bufferOf(nvim, coded)).toEqual({ text: "two\n", modified: false });
+	await inBuffer(nvim, coded, "call append(1, 'typed')");
+	expect((await turn(nvim, model, edit(coded, "two", "three")))[0]).toContain("Ask the user to save it first");
+	expect([box.read(coded), (await bufferOf(nvim, coded)).text]).toEqual(["two\n", "two\ntyped\n"]);
+});
