@@ -30,7 +30,7 @@ function keywordSearch(question) {
 	return [...files].sort((a, b) => b[1] - a[1]).map(([path]) => path);
 }
 
-await update(root, {}, () => {});
+await update(root, {});
 const subjects = {
 	trail_find_code: (question) => withStore(root, (store) => rank(store, question, 8)).map(({ path }) => path),
 	ripgrep: keywordSearch,

@@ -11,7 +11,7 @@ export async function indexed(files) {
 	onTestFinished(() => box.remove());
 	for (const [path, text] of Object.entries(files)) box.write(path, text);
 	const root = box.project;
-	const sync = (job = {}) => update(root, job, () => {});
+	const sync = (job = {}) => update(root, job);
 	await sync();
 	const read = (use) => withStore(root, use);
 	return { ...box, root, sync, read, text: (ask) => print(read(ask), root, root) };

@@ -146,6 +146,19 @@ test("the gate sends the first look at the code through the map, and nothing els
 	expect(declared(model)).not.toContain("trail_find_code");
 });
 
+test("a prompt starts a large build, which shows its progress and misses no file", async () => {
+	const { model, box } = await world();
+	const filler = `// ${"padding ".repeat(100)}\n`.repeat(100);
+	for (let n = 0; n < 45; n++) box.write(`src/f${n}.ts`, `${filler}function part${n}() {}\n`);
+	const pi = rpc(box);
+	await pi.say("go");
+	const statuses = () => pi.of("extension_ui_request").filter(({ statusKey }) => statusKey === "trail");
+	await expect.poll(() => statuses()[0]?.statusText).toMatch(/^indexing \d+%$/);
+	const [, all] = await turns(model, pi)("go", load, call("trail_find_all", { pattern: "function" }));
+	expect(all.split("\n")).toHaveLength(45);
+	expect(statuses().at(-1).statusText).toBeUndefined();
+});
+
 test.each(PLACES)("/trail shows hits and the blast radius in %s", async (place) => {
 	const here = await shop();
 	const nvim = await open(here, place);

@@ -26,7 +26,7 @@ export class Indexer {
 		const onEnd = () => reject(new Error("The indexer stopped before it had finished. Try again."));
 		const onReport = (report: Report) => {
 			if ("failure" in report) return reject(new Error(report.failure));
-			if ("changed" in report) return resolve();
+			if ("finished" in report) return resolve();
 			hasGrown = true;
 			onProgress(report.progress);
 		};
@@ -49,7 +49,9 @@ export class Indexer {
 
 	#start(): ChildProcess {
 		const child = fork(join(packageRoot, "dist", "trail.js"), [this.#root], {
-			execArgv: ["--expose-gc", "--max-semi-space-size=8"],
+			execArgv: ["--expose-gc", "--max-semi-space-size=4"],
+			// Each thread that parses keeps memory of its own.
+			env: { ...process.env, UV_THREADPOOL_SIZE: "1" },
 			stdio: ["ignore", "ignore", "ignore", "ipc"],
 		});
 		child.unref();

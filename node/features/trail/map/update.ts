@@ -16,7 +16,11 @@ export interface Job {
 	paths?: string[];
 	/** Whether to read unchanged files again too. */
 	rebuild?: boolean;
+	/** Files to read with no further look, for another indexer that holds the lease. */
+	share?: Reading[];
 }
+
+type Read = (files: Reading[]) => Promise<void>;
 
 export interface Progress {
 	done: number;
@@ -24,12 +28,12 @@ export interface Progress {
 }
 
 /** How much source is held in memory, with its trees, before it is saved. */
-const BATCH_BYTES = 1_500_000;
+const BATCH_BYTES = 800_000;
 /** Parsing runs on other threads, beside the reading of the last tree on this one. */
-const PARSED_AT_ONCE = 3;
+const PARSED_AT_ONCE = 2;
 const KEEP_MS = 30 * 24 * 3600_000;
 
-const sizeOf = ({ stamp }: Reading) => Number.parseInt(stamp ?? "0", 10);
+export const sizeOf = ({ stamp }: Reading) => Number.parseInt(stamp ?? "0", 10);
 
 async function changedFiles(root: string, { paths, rebuild }: Job): Promise<Reading[]> {
 	const read = (path: string) => ({ path, stamp: stampOf(root, path) });
@@ -54,23 +58,28 @@ async function withDigest(root: string, file: Reading): Promise<Reading> {
 	}
 }
 
-async function apply(root: string, job: Job, report: (progress: Progress) => void): Promise<number> {
-	const files = await changedFiles(root, job);
+/** Reads files into the map, and tells how many after each batch but the last. */
+export async function index(root: string, files: Reading[], onBatch: (done: number) => void): Promise<void> {
 	const parsing = new PQueue({ concurrency: PARSED_AT_ONCE });
 	let [batch, bytes]: [Reading[], number] = [[], 0];
-	for (const [index, file] of files.entries()) {
+	for (const [place, file] of files.entries()) {
 		batch.push(file);
 		bytes += sizeOf(file);
-		const isLast = index === files.length - 1;
+		const isLast = place === files.length - 1;
 		if (bytes < BATCH_BYTES && !isLast) continue;
 		const readings = await parsing.addAll(batch.map((each) => () => withDigest(root, each)));
 		withStore(root, (store) => store.save(readings));
 		[batch, bytes] = [[], 0];
 		if (isLast) break;
-		report({ done: index + 1, total: files.length });
+		onBatch(place + 1);
 		// Trees lie outside the heap, so the collector does not know how much they weigh.
 		globalThis.gc?.();
 	}
+}
+
+async function apply(root: string, job: Job, read: Read): Promise<number> {
+	const files = await changedFiles(root, job);
+	await read(files);
 	withStore(root, (store) => {
 		store.isBuilt = true;
 	});
@@ -78,13 +87,17 @@ async function apply(root: string, job: Job, report: (progress: Progress) => voi
 }
 
 /** Gives the number of files that changed. Another process that is at it goes first, and leaves less to do. */
-export async function update(root: string, job: Job, report: (progress: Progress) => void): Promise<number> {
+export async function update(
+	root: string,
+	job: Job,
+	read: Read = (files) => index(root, files, () => {}),
+): Promise<number> {
 	const lease = new Lease(indexPath(root));
 	while (lease.take()) await delay(20 + Math.random() * 80);
 	try {
-		return await apply(root, job, report);
+		return await apply(root, job, read);
 	} catch (error) {
-		if (error instanceof IndexLost) return await apply(root, {}, report);
+		if (error instanceof IndexLost) return await apply(root, {}, read);
 		throw error;
 	} finally {
 		lease.release();
