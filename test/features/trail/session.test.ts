@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
 import { PLACES, world } from "../../support/world.ts";
@@ -94,7 +94,11 @@ test("the gate sends the first look at the code through the map, and nothing els
 	const read = (path) => call("read", { path });
 	const [money, mail] = ["Math.round", "retryDelivery"].map((text) => expect.stringContaining(text));
 
-	expect(await turn(QUESTION, read("src/mail.ts"), find("invoice"))).toEqual([mail, expect.anything()]);
+	// While no map can be made, the gate is open.
+	box.write(maps(box), "in the way");
+	expect(await turn(QUESTION, read("src/mail.ts"))).toEqual([mail]);
+	rmSync(maps(box));
+	await turn("go", find("invoice"));
 	expect(model.requests[0].bytes).toBeLessThan(12_000);
 	expect(
 		await turn(
@@ -133,6 +137,13 @@ test("the gate sends the first look at the code through the map, and nothing els
 	expect(results.at(-1)).toEqual(REFUSAL);
 	const seen = model.requests[before + 5].messages.filter(({ role }) => role === "tool").map(({ content }) => content);
 	expect(seen).toEqual([money, expect.stringContaining("3 files"), expect.stringContaining("Call trail_find_code")]);
+
+	// In another worktree it has that one's map.
+	box.git("worktree", "add", "../fix");
+	box.write("../fix/zoo.py", "def walrus(): pass\n");
+	const away = call("subagent", { agent: "worker", task: "Look", cwd: `${box.base}/fix`, estimatedSeconds: 1 });
+	await turn("go", away, find("walrus"), "Looked");
+	expect(model.requests.at(-2).messages.at(-1).content).toBe("zoo.py:1 def walrus(): pass");
 
 	// A new Pi meets the map on disk. Without the tool that the gate asks for, there is no gate.
 	expect(await turns(model, rpc(box))(QUESTION, read("src/mail.ts"))).toEqual([REFUSAL]);
@@ -178,6 +189,7 @@ test.each(PLACES)("/trail shows hits and the blast radius in %s", async (place) 
 	await nvim.say("/trail blast");
 	await shows("src/billing/invoice.ts:5 computeInvoiceTotal uses roundCents");
 	if (place === "plain") return;
+	if (place === "chat") await nvim.settled(2).then(() => nvim.pi("reload"));
 
 	// A save in the middle of a turn is in the next answer.
 	const save = async () => {
