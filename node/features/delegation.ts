@@ -19,11 +19,11 @@ export interface Outcome {
 	interrupted?: boolean;
 }
 
-/** Is told of each child before it starts. It may add to the task, and ask to hear how it ended. */
+/** Is told of each child before it starts. It may add to the task (`brief`) or to the system prompt, and ask to hear how it ended. */
 export type Observer = (
 	assignment: Assignment,
 	ctx: ExtensionContext,
-) => Promise<{ brief: string; ended(outcome: Outcome): Promise<void> } | undefined>;
+) => Promise<{ brief?: string; prompt?: string; ended?(outcome: Outcome): Promise<void> } | undefined>;
 
 export interface Delegation {
 	/** Runs a background job. Its result reaches the session's model only if it is to be `delivered`. */

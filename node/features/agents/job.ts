@@ -109,6 +109,7 @@ export class Job {
 		const crew = this.#crew;
 		const watchers = await crew.announce(plan);
 		const task = [plan.task, ...watchers.map(({ brief }) => brief)].filter(Boolean).join("\n\n");
+		const prompt = [plan.prompt, ...watchers.map((watcher) => watcher.prompt)].filter(Boolean).join("\n\n");
 		const child = {
 			id: this.id,
 			name: this.name,
@@ -116,7 +117,7 @@ export class Job {
 			signal: this.signal,
 			abort: () => this.kill("An extension stopped it."),
 		};
-		const outcome = await runChild({ ...plan, task }, child, {
+		const outcome = await runChild({ ...plan, task, prompt }, child, {
 			parent: crew.live.session,
 			ready: () => crew.live.ready,
 			onEvent: (event) => this.#note(event),
@@ -124,7 +125,7 @@ export class Job {
 			(text) => ({ ok: true, text, cost: this.cost }),
 			(error) => ({ ok: false, text: messageOf(error), cost: this.cost }),
 		);
-		for (const watcher of watchers) await watcher.ended(outcome);
+		for (const watcher of watchers) await watcher.ended?.(outcome);
 		return outcome;
 	}
 
