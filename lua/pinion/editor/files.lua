@@ -227,9 +227,11 @@ function M.merge_before_save()
   M.saving = saving
   rpc.send(chan, "files.behind")
   vim.wait(MERGE_MS, function()
-    return not is_behind(bufnr)
+    return not is_file(bufnr) or not is_behind(bufnr)
   end, 10)
   M.saving = nil
+  -- Other buffers were passed over meanwhile.
+  rpc.send(chan, "files.behind")
   return saving.stops
 end
 
