@@ -1,9 +1,10 @@
 // What one model has read, so that it never replaces text of the user's that it has not seen.
 import { addedLines, bareLines } from "./lines.ts";
 import type { OpenFile } from "./plan.ts";
+import { decode } from "./text.ts";
 
 interface Known {
-	/** The file's text when the model last read or wrote it. */
+	/** The file's text when the model last read or wrote it, or else before the user's first save. */
 	text: string;
 	/** Whether the user has saved the file since. */
 	wasSaved: boolean;
@@ -12,6 +13,8 @@ interface Known {
 	/** Saved lines of the user's that it has yet to see. */
 	unseen: string[];
 }
+
+const knownAs = (text: string): Known => ({ text, wasSaved: false, shown: new Set(), unseen: [] });
 
 export class Reading {
 	readonly #files = new Map<string, Known>();
@@ -35,9 +38,9 @@ export class Reading {
 	}
 
 	/** With auto-save, typing is on disk at once, and no more known to the model than unsaved text is. */
-	userSaved(path: string): void {
-		const known = this.#files.get(path);
-		if (known) known.wasSaved = true;
+	userSaved(path: string, before: Buffer = Buffer.alloc(0)): void {
+		const known = this.#files.get(path) ?? knownAs(decode(before).text);
+		this.#files.set(path, { ...known, wasSaved: true });
 	}
 
 	/** Throws if giving the file this text would remove a line that the user wrote and the model has not read. */
@@ -51,7 +54,7 @@ export class Reading {
 	}
 
 	#known(file: OpenFile): Known {
-		const known = this.#files.get(file.path) ?? { text: "", wasSaved: false, shown: new Set(), unseen: [] };
+		const known = this.#files.get(file.path) ?? knownAs("");
 		this.#files.set(file.path, known);
 		return known;
 	}

@@ -139,7 +139,7 @@ export class EditingSession {
 	}
 
 	readonly #onSaved = (path: string, before: Buffer | undefined, after: Buffer): void => {
-		this.reading.userSaved(path);
+		this.reading.userSaved(path, before);
 		this.journal.userSaved(path, before, after);
 	};
 

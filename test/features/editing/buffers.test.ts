@@ -98,6 +98,11 @@ test("edits and commands meet open buffers", async () => {
 	// Text that auto-save has put on disk is no more replaced unread.
 	await inBuffer(nvim, path, "call append(3, 'saved at once') | silent write");
 	expect((await turn(nvim, model, call("write", { path, content: mine })))[0]).toContain("that you have not read");
+	const unread = box.write("unread.md", "old\n");
+	await nvim.lua("vim.fn.bufload(vim.fn.bufadd(...))", unread);
+	await inBuffer(nvim, unread, "call append(1, 'saved at once') | silent write");
+	const [blind] = await turn(nvim, model, call("write", { path: unread, content: "new\n" }));
+	expect(blind).toContain("that you have not read");
 
 	// An edit that arrives while an autocommand waits leaves the text alone until then, and saves nothing of the user's.
 	await inBuffer(nvim, path, "call setline(5, 'unsaved')");
