@@ -43,7 +43,7 @@ test("a commit waits for a whole review of exactly its change, and for tests", a
 	};
 	await nvim.pi("review-run");
 	expect(await nvim.textOf("pinion-chat")).toMatch(
-		/needs_review[\s\S]*quality failed: .*Died[\s\S]*docs failed[\s\S]*Tests: failed/,
+		/needs_review[\s\S]*quality failed: .*Died[\s\S]*docs failed[\s\S]*Tests: failed\s+Ran them/,
 	);
 	expect(
 		await nvim.lua(
@@ -63,6 +63,24 @@ test("a commit waits for a whole review of exactly its change, and for tests", a
 	await bash("npm run test");
 	await nvim.sees("review: ready");
 	expect(await bash("echo more >>a.txt; git commit -am sneaky")).toContain("only cd and git add before it");
+	const [committing, writing] = [
+		call("bash", { command: "git add -A && git commit --dry-run" }),
+		call("write", { path: "a.txt", content: box.read("a.txt") }),
+	].map(({ calls }) => calls[0]);
+	for (const calls of [
+		[writing, committing],
+		[committing, writing],
+	]) {
+		model.script({ calls });
+		await nvim.pi("prompt both");
+		expect(
+			model
+				.sent("tool")
+				.slice(-2)
+				.map((text) => text.includes("on its own")),
+		).toEqual([false, true]);
+	}
+	expect(await bash('cd "$PWD" && git commit -m hidden')).toContain("Write the folder out");
 	await nvim.pi("review-status ../other");
 	await nvim.sees("Status: none");
 
@@ -72,7 +90,9 @@ test("a commit waits for a whole review of exactly its change, and for tests", a
 	model.script(call("tool_search", { query: "review_status" }), call("review_status"));
 	await nvim.pi("prompt status?");
 	expect(model.sent("tool").at(-1)).toMatch(/Enforcement: on[\s\S]*Cycle: 2[\s\S]*began: yes/);
+	box.git("add", "a.txt");
 	box.write("a.txt", reviewed);
+	expect(await bash("git add package.json && git commit -m stale")).toContain("was not reviewed");
 	expect(await commit()).toBe("committed\n");
 });
 
@@ -84,11 +104,18 @@ test("commits and test runs are found in commands as models write them", () => {
 	).toEqual(["/p/my dir/sub"]);
 	expect(folders("GIT_AUTHOR_NAME=x /usr/bin/git commit 2>&1 | tail -1")).toEqual(["/p"]);
 	expect(folders("bash -lc 'git commit -m x'")).toEqual(["/p"]);
+	expect(folders("# It's ready\ntimeout -k 5 60s git commit -m 'Fix #1' # that's all")).toEqual(["/p"]);
 	expect(folders("npm run format && git commit -a")).toEqual(["after"]);
 	expect(folders("echo 'git commit'; git log --grep commit")).toEqual([]);
-	for (const script of ["cargo test", "uv run pytest -q 2>&1", "CI=1 npx vitest run", "npm ci && npm run test"])
+	for (const script of [
+		"cargo test",
+		"uv run pytest -q 2>&1",
+		"CI=1 npx vitest run",
+		"npm ci && npm run test",
+		"# All\ncd .\ntimeout 99 pytest",
+	])
 		expect(testRunIn(script, "/p", "")).toBe("/p");
-	for (const script of ["npm test | tail", "pytest; true", "pytest &", "tox -e lint", "echo pytest"])
+	for (const script of ["npm test | tail", "pytest; true", "pytest &", "pytest\ncd ..", "tox -e lint", "echo pytest"])
 		expect(testRunIn(script, "/p", "")).toBeUndefined();
 	expect([testRunIn("./check", "/p", "./check"), testRunIn("pytest", "/p", "./check")]).toEqual(["/p", undefined]);
 });
@@ -101,6 +128,12 @@ test("warnings stop blocking at the last cycle, critical findings never, and a d
 	const said = (text) => reviewOf({ ok: true, text });
 	expect([1, 3].map((cycle) => status(said(finding("WARNING")), cycle))).toEqual(["has_findings", "clean"]);
 	expect(status(said(finding("CRITICAL")), 9)).toBe("has_findings");
-	for (const review of [{ pid: 2 ** 22 + 1 }, said(finding("HUH")), said('{"findings": {}}'), said("")])
+	for (const review of [
+		{ pid: 2 ** 22 + 1, since: Date.now() },
+		{ pid: process.pid, since: 1 },
+		said(finding("HUH")),
+		said('{"findings": {}}'),
+		said(""),
+	])
 		expect(status(review, 9)).toBe("needs_review");
 });

@@ -12,8 +12,10 @@ export interface Simple {
 
 const HEREDOC = /<<-?\s*(["']?)(\w+)\1([^\n]*)\n[\s\S]*?\n\s*\2(?=\n|$)/g;
 const TOKEN =
-	/(?<operator>&&|\|\||[;|\n(){}`]|&(?![\d>]))|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|&(?=[\d>])|[^\s;&|()`"'\\])+/gs;
-const WRAPPERS = ["env", "command", "time", "exec", "sudo", "then", "do", "else", "if", "npx", "bunx", "xargs"];
+	/(?<comment>#[^\n]*)|(?<operator>&&|\|\||[;|\n(){}`]|&(?![\d>]))|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|&(?=[\d>])|[^\s;&|()`"'\\])+/gs;
+/** Words before the program: keywords, wrappers with their flags and durations, and variables. */
+const PRELUDE =
+	/^((env|command|time|timeout|nice|nohup|exec|sudo|then|do|else|if|!|npx|bunx|xargs|[\d.]+[smh]?)$|-|\w+=)/;
 const RUNNERS = /^(uv run |poetry run |python3? -m )?(pytest|vitest|jest|mocha|unittest|rspec|phpunit|ctest|tox$)( |$)/;
 const TEST_VERBS =
 	/^((go|cargo|deno|dotnet|mix|swift|make|mvnw?|gradlew?) test|(npm|pnpm|yarn|bun) (run )?test|(node|tsx) --test|pre-commit run)( |$)/;
@@ -29,7 +31,7 @@ export function simpleCommands(script: string, start: string): Simple[] {
 	const found: Simple[] = [];
 	let [words, cwd] = [[] as string[], start];
 	function end(followedBy: string): void {
-		while (WRAPPERS.includes(words[0] ?? "") || /^\w+=/.test(words[0] ?? "")) words.shift();
+		while (PRELUDE.test(words[0] ?? "")) words.shift();
 		const [program = "", ...rest] = words;
 		const inner = /^(ba|z)?sh$/.test(basename(program)) && /^-\w*c$/.test(rest[0] ?? "") ? rest[1] : undefined;
 		if (program === "cd") cwd = resolvePath(rest[0] ?? "~", cwd);
@@ -40,7 +42,7 @@ export function simpleCommands(script: string, start: string): Simple[] {
 	}
 	for (const { 0: token, groups } of script.replace(HEREDOC, "$3").replaceAll("\\\n", " ").trim().matchAll(TOKEN)) {
 		if (groups?.operator) end(token);
-		else words.push(unquoted(token));
+		else if (!groups?.comment) words.push(unquoted(token));
 	}
 	end("");
 	return found;
@@ -65,7 +67,7 @@ export interface Commit {
 	cwd: string;
 	/** Whether something runs before it that could change files. */
 	afterOtherWork: boolean;
-	/** Whether the working tree is staged on the way. */
+	/** Whether every tracked file is staged on the way. */
 	stages: boolean;
 }
 
@@ -73,12 +75,15 @@ export function commitsIn(script: string, cwd: string): Commit[] {
 	const steps = simpleCommands(script, cwd).map(gitVerb);
 	return steps.flatMap((step, index) => {
 		if (step?.verb !== "commit") return [];
-		const before = steps.slice(0, index).map((each) => each?.verb ?? "");
-		const afterOtherWork = before.some((verb) => !["add", "status", "diff", "log", "commit"].includes(verb));
+		const before = steps.slice(0, index);
+		const afterOtherWork = before.some(
+			(each) => !["add", "status", "diff", "log", "commit"].includes(each?.verb ?? ""),
+		);
+		const addsAll = before.some((each) => each?.verb === "add" && /^(-A|--all|-u|--update)$/.test(each.args.join(" ")));
 		return {
 			cwd: step.cwd,
 			afterOtherWork,
-			stages: before.includes("add") || step.args.some((arg) => /^(--all$|-[a-z]*a)/.test(arg)),
+			stages: addsAll || step.args.some((arg) => /^(--all|-[nqsv]*a[a-z]*)$/.test(arg)),
 		};
 	});
 }
@@ -88,6 +93,7 @@ export function testRunIn(script: string, cwd: string, own: string): string | un
 	if (own) return script.trim() === own ? cwd : undefined;
 	const steps = simpleCommands(script, cwd);
 	const line = steps.at(-1)?.words.join(" ") ?? "";
-	const isAlone = steps.every(({ followedBy }) => followedBy === "&&" || followedBy === "");
+	const isAlone =
+		steps.at(-1)?.followedBy !== "\n" && steps.every(({ followedBy }) => ["&&", "\n", ""].includes(followedBy));
 	return isAlone && (RUNNERS.test(line) || TEST_VERBS.test(line)) ? steps.at(-1)?.cwd : undefined;
 }

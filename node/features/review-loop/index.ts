@@ -8,6 +8,8 @@ import { type Delegation, REVIEWERS } from "../delegation.ts";
 import type { Kit } from "../kit.ts";
 import type { ReviewLoop } from "./loop.ts";
 
+const WRITERS = ["bash", "edit", "write"];
+
 export function reviewLoop(kit: Kit, delegation: Delegation): void {
 	const { pi } = kit;
 	let starting: Promise<ReviewLoop> | undefined;
@@ -32,14 +34,15 @@ export function reviewLoop(kit: Kit, delegation: Delegation): void {
 	});
 
 	kit.tools.check("gates", async (event, ctx) => {
-		if (!isToolCallEventType("bash", event) || !(starting || kit.settings(ctx).review_loop_enforcement))
-			return undefined;
-		const reason = await (await loop()).beforeCommand(event.toolCallId, event.input.command, ctx);
+		if (!WRITERS.includes(event.toolName) || !(starting || kit.settings(ctx).review_loop_enforcement)) return undefined;
+		const command = isToolCallEventType("bash", event) ? event.input.command : "";
+		const reason = await (await loop()).beforeCall(event.toolCallId, command, ctx);
 		return reason ? { block: true, reason } : undefined;
 	});
 	pi.on("tool_result", async ({ toolCallId, isError }) => {
 		await (await starting)?.afterCommand(toolCallId, !isError);
 	});
+	pi.on("tool_execution_end", async ({ toolCallId }) => (await starting)?.forget(toolCallId));
 	pi.on("session_start", (_event, ctx) => {
 		live = ctx;
 	});

@@ -1,5 +1,6 @@
 // Records reviews and test runs, and decides on commits.
 import { resolve } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { createLocalBashOperations, type ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
 import { resolvePath } from "../../core/paths.ts";
@@ -10,10 +11,13 @@ import { describe, describeFinding, reviewOf, type Verdict, verdictOf } from "./
 import { readWorktree, type Worktree } from "./worktree.ts";
 
 const TEST_SECONDS = 1800;
+/** How much of the end of a failed test run is reported. */
+const TEST_CHARACTERS = 3000;
 const FOOTER: Record<Verdict["status"], (verdict: Verdict) => string | undefined> = {
 	none: () => undefined,
 	needs_review: () => "review needed",
-	in_progress: ({ pending }) => `review ${REVIEWERS.length - pending.length}/${REVIEWERS.length}`,
+	in_progress: ({ pending, missing }) =>
+		`review ${REVIEWERS.length - pending.length - missing.size}/${REVIEWERS.length}`,
 	has_findings: ({ findings }) => `review: ${findings.length} to look at`,
 	clean: ({ tests }) => (tests === "passed" ? "review: ready" : `review clean, tests ${tests}`),
 };
@@ -29,6 +33,8 @@ export class ReviewLoop {
 	readonly #kit: Kit;
 	/** The work tree as it was when each running test command began. */
 	readonly #testRuns = new Map<string, Worktree>();
+	/** The calls under way that can change files, each with whether it is a commit that the gate let through. */
+	readonly #writers = new Map<string, boolean>();
 
 	constructor(kit: Kit) {
 		this.#kit = kit;
@@ -70,7 +76,7 @@ export class ReviewLoop {
 		await tree.update((stored) => {
 			if (stored.change !== change)
 				Object.assign(stored, { change, head, reviews: {}, cycle: stored.head === head ? (stored.cycle ?? 0) + 1 : 1 });
-			stored.reviews = { ...stored.reviews, [agent]: { pid: process.pid } };
+			stored.reviews = { ...stored.reviews, [agent]: { pid: process.pid, since: Date.now() } };
 		});
 		return {
 			brief:
@@ -84,19 +90,26 @@ export class ReviewLoop {
 		};
 	}
 
-	/** Gives the reason to refuse a bash command, if there is one. */
-	async beforeCommand(id: string, command: string, ctx: ExtensionContext): Promise<string | undefined> {
+	/** Gives the reason to refuse a call that can change files, if there is one. Only bash has a `command`. */
+	async beforeCall(id: string, command: string, ctx: ExtensionContext): Promise<string | undefined> {
 		const settings = this.#kit.settings(ctx);
+		const commits = settings.review_loop_enforcement ? commitsIn(command, ctx.cwd) : [];
+		// Pi checks all the calls of one message first, and then runs them at once.
+		if ([...this.#writers.values()].some((isCommit) => isCommit || commits.length > 0))
+			return "A commit cannot run beside another call that may change files. Make this call again, on its own.";
+		this.#writers.set(id, commits.length > 0);
 		const testFolder = testRunIn(command, ctx.cwd, settings.review_test_command);
 		const tested = testFolder && (await readWorktree(testFolder));
 		if (tested) this.#testRuns.set(id, tested);
-		for (const commit of settings.review_loop_enforcement ? commitsIn(command, ctx.cwd) : []) {
+		for (const commit of commits) {
 			if (commit.afterOtherWork)
 				return "Commits need a review of exactly what they hold, so run git commit with only cd and git add before it.";
 			const tree = await readWorktree(commit.cwd);
-			if (tree?.partlyStaged && !commit.stages)
-				return "The index holds a version of some file that was not reviewed. Stage the working tree first.";
-			const refusal = tree && this.#refusal(tree, ctx);
+			if (!tree)
+				return `The review of ${commit.cwd} cannot be checked: it is not in a git work tree. Write the folder out in full.`;
+			if (tree.partlyStaged && !commit.stages)
+				return "The index holds a version of some file that was not reviewed. Run git add on it first, in a call of its own.";
+			const refusal = this.#refusal(tree, ctx);
 			if (refusal) return `Commit refused. ${refusal}`;
 		}
 		return undefined;
@@ -104,8 +117,12 @@ export class ReviewLoop {
 
 	async afterCommand(id: string, passed: boolean): Promise<void> {
 		const tree = this.#testRuns.get(id);
-		this.#testRuns.delete(id);
 		if (tree) await this.#recordTests(tree, passed);
+	}
+
+	forget(id: string): void {
+		this.#testRuns.delete(id);
+		this.#writers.delete(id);
 	}
 
 	/** Runs every reviewer and the tests, and says how it came out. */
@@ -124,15 +141,21 @@ export class ReviewLoop {
 		]);
 		const errors = new Set(results.flatMap((result) => (result.status === "rejected" ? messageOf(result.reason) : [])));
 		const now = (await readWorktree(tree.root)) ?? tree;
-		return [`Review of ${tree.root}`, ...describe(verdictOf(now.stored, now.change, maxCycles)), ...errors].join("\n");
+		const verdict = verdictOf(now.stored, now.change, maxCycles);
+		const why = verdict.tests === "passed" ? "" : (await tests.catch(() => undefined))?.text.slice(-TEST_CHARACTERS);
+		return [`Review of ${tree.root}`, ...describe(verdict), why?.toWellFormed(), ...errors].filter(Boolean).join("\n");
 	}
 
-	async #runTests(command: string, tree: Worktree): Promise<void> {
+	async #runTests(command: string, tree: Worktree): Promise<{ text: string }> {
+		let tail = Buffer.alloc(0);
 		const { exitCode } = await createLocalBashOperations().exec(command, tree.root, {
-			onData: () => {},
+			onData(data) {
+				tail = Buffer.concat([tail, data]).subarray(-TEST_CHARACTERS);
+			},
 			timeout: TEST_SECONDS,
 		});
 		await this.#recordTests(tree, exitCode === 0);
+		return { text: stripVTControlCharacters(tail.toString()).trim() };
 	}
 
 	async #recordTests({ change, update }: Worktree, passed: boolean): Promise<void> {

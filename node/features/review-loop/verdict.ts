@@ -1,5 +1,5 @@
 // What the reviews and tests of a work tree add up to. Each counts only for the exact change that it saw.
-import { isAlive } from "../../core/processes.ts";
+import { isAliveSince } from "../../core/boot.ts";
 import { isObject } from "../../core/state.ts";
 import { type Outcome, REVIEWERS } from "../delegation.ts";
 
@@ -13,9 +13,10 @@ export interface Finding {
 	suggestion?: string;
 }
 
-/** One reviewer's run: under way in process `pid`, ended with `findings`, or ended in a `failure`. */
+/** One reviewer's run: under way in process `pid` from the time `since`, ended with `findings`, or ended in a `failure`. */
 export interface Review {
 	pid?: number;
+	since?: number;
 	findings?: Finding[];
 	failure?: string;
 }
@@ -74,8 +75,8 @@ export function reviewOf({ ok, text }: Pick<Outcome, "ok" | "text">): Review {
 export function verdictOf(stored: Stored, change: string | undefined, maxCycles: number): Verdict {
 	const { cycle = 0, tests } = stored;
 	const reviews = stored.change === change ? (stored.reviews ?? {}) : {};
-	const isRunning = (pid?: number) => pid !== undefined && isAlive(pid);
-	const pending = REVIEWERS.filter((name) => isRunning(stored.reviews?.[name]?.pid));
+	const isRunning = ({ pid, since }: Review = {}) => isAliveSince(pid, since);
+	const pending = REVIEWERS.filter((name) => isRunning(stored.reviews?.[name]));
 	const missing = new Map<string, string>();
 	for (const name of REVIEWERS) {
 		const review = reviews[name];
