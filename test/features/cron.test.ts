@@ -1,6 +1,7 @@
 import { readdirSync, utimesSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { Book } from "../../node/features/cron/book.ts";
 import { nextRun } from "../../node/features/cron/schedule.ts";
 import { call, gate } from "../support/model.ts";
 import { hostOf } from "../support/processes.ts";
@@ -64,6 +65,28 @@ test("weekdays at 09:00 keep to local time across daylight saving, and no time c
 	);
 	await fc.assert(property, { seed: 4, numRuns: 300 });
 	vi.unstubAllEnvs();
+});
+
+test("records typed by hand are read, run only in their own folder, and are removed one at a time", async () => {
+	const { box } = await world();
+	const [file, runsFile] = [FILE, "runs.json"].map((name) => `${box.project}/${name}`);
+	const book = new Book({ scope: "session", root: box.project, file, runsFile });
+	const typed = { ID: 1, Task: "Tidy", cwd: "gone", cron: "", athour: "9" };
+	const copy = { id: "1", task: "Other", cwd: "/old/place", intervalMs: 60_000 };
+	box.write(FILE, [typed, copy, { task: "No id" }]);
+	const [first, second, third] = book.list();
+	expect(first).toMatchObject({ state: "scheduled", cwd: `${box.project}/gone`, stored: { id: "1", atHour: 9 } });
+	expect([second.cwd, third.problem]).toEqual([box.project, "it needs an id"]);
+	await book.remove(first);
+	await book.remove(third);
+	expect(JSON.parse(box.read(FILE)).tasks).toEqual([copy]);
+
+	await book.claim(second);
+	const [key] = Object.keys(JSON.parse(box.read(runsFile)));
+	const stateAfter = (lastRun) =>
+		box.write(runsFile, { [key]: { runner: process.pid, lastRun } }) && book.list()[0].state;
+	// The second began before the machine did, so that process id is another's.
+	expect([stateAfter(Date.now()), stateAfter(1)]).toEqual(["running", "scheduled"]);
 });
 
 test("a persisted job fires once among several Pis, never overlaps, and goes on when its runner dies", async () => {

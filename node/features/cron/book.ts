@@ -1,18 +1,20 @@
 // The jobs of one scope. What they are is in one file, and how their runs went in another, outside the project.
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { isAbsolute, relative } from "node:path";
+import { isAliveSince } from "../../core/boot.ts";
 import { type Consent, grantConsent, hasConsent } from "../../core/consent.ts";
 import { messageOf } from "../../core/errors.ts";
-import { isInside } from "../../core/paths.ts";
-import { isAlive } from "../../core/processes.ts";
-import { isObject, type JsonObject, readState, StateError, updateState } from "../../core/state.ts";
+import { isInside, resolvePath } from "../../core/paths.ts";
+import { type JsonObject, readState, StateError, updateState } from "../../core/state.ts";
 import type { Outcome } from "../delegation.ts";
 import type { Place } from "./places.ts";
 import { nextRun, type Schedule } from "./schedule.ts";
 
 export const MOST_FAILURES = 3;
 const MOST_JOBS = 200;
+const TEXTS = ["id", "description", "task", "cwd", "cron"];
+const NUMBERS = ["intervalMs", "atHour", "atMinute", "nextRun"];
 
 export interface Stored extends Schedule {
 	id: string;
@@ -34,6 +36,8 @@ export interface Runs {
 
 export interface Job {
 	book: Book;
+	/** Its record as the file has it, which tells it from another with the same id or none. */
+	record: string;
 	stored: Stored;
 	runs: Runs;
 	description: string;
@@ -48,9 +52,20 @@ function essence({ task, cwd, cron, intervalMs, atHour, atMinute }: Stored): obj
 	return { task, cwd, cron, intervalMs, atHour, atMinute };
 }
 
+/** A record as people type it: a key in any case, a number in quotes, and null or "" for nothing. */
+function storedOf(record: unknown): Stored {
+	const fields = Object.entries(Object(record)).flatMap(([typed, value]): [string, unknown][] => {
+		const key = [...TEXTS, ...NUMBERS].find((known) => known.toLowerCase() === typed.toLowerCase());
+		if (!key || value === null || value === "") return [];
+		if (typeof value === "object") return [[key, value]];
+		return [[key, NUMBERS.includes(key) ? Number(value) : String(value)]];
+	});
+	return Object.fromEntries(fields) as unknown as Stored;
+}
+
 function problemOf(stored: Stored): string | undefined {
-	if (typeof stored.id !== "string" || typeof stored.task !== "string" || !stored.task.trim())
-		return "it needs an id and a task";
+	if (stored.id === undefined) return "it needs an id";
+	if (typeof stored.task !== "string" || !stored.task.trim()) return "it needs a task";
 	try {
 		nextRun(stored, Date.now());
 		return undefined;
@@ -76,17 +91,16 @@ export class Book {
 	list(): Job[] {
 		const allRuns = readState(this.#runsFile);
 		return this.#records(readState(this.#file, "tasks")).map((record) => {
-			const stored = Object.fromEntries(
-				Object.entries(Object(record)).filter(([, value]) => value !== null),
-			) as unknown as Stored;
+			const stored = storedOf(record);
 			const runs: Runs = allRuns[this.#key(stored)] ?? {};
 			const problem = problemOf(stored);
-			const wanted = resolve(this.#root, String(stored.cwd ?? "."));
-			// A folder that is gone is the project's old place.
-			const cwd = existsSync(wanted) ? wanted : this.#root;
+			const folder = String(stored.cwd ?? ".");
+			// An absolute folder that is gone is the project's old place. A job whose subfolder is gone must not run elsewhere.
+			const cwd = isAbsolute(folder) && !existsSync(folder) ? this.#root : resolvePath(folder, this.#root);
 			const description = String(stored.description ?? String(stored.task ?? "").slice(0, 60));
 			return {
 				book: this,
+				record: JSON.stringify(record),
 				stored,
 				runs,
 				description,
@@ -114,8 +128,8 @@ export class Book {
 		return stored;
 	}
 
-	async remove({ stored }: Job): Promise<void> {
-		await this.#change((records) => records.filter((record) => !isObject(record) || record.id !== stored.id));
+	async remove({ stored, record }: Job): Promise<void> {
+		await this.#change((records) => records.filter((other) => JSON.stringify(other) !== record));
 		await updateState(this.#runsFile, (all) => delete all[this.#key(stored)]);
 	}
 
@@ -153,7 +167,7 @@ export class Book {
 
 	#stateOf(stored: Stored, runs: Runs): Job["state"] {
 		if (this.scope === "project" && !hasConsent(this.consentTo(stored))) return "needs consent";
-		if (runs.runner && isAlive(runs.runner)) return "running";
+		if (isAliveSince(runs.runner, runs.lastRun)) return "running";
 		return (runs.failures ?? 0) >= MOST_FAILURES ? "paused" : "scheduled";
 	}
 

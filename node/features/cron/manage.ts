@@ -1,5 +1,6 @@
 // What cron_manage and /cron do.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { displayPath } from "../../core/paths.ts";
 import { onRow } from "../../views/dialogs.ts";
 import type { ListView } from "../../views/types.ts";
 import type { Kit } from "../kit.ts";
@@ -11,14 +12,15 @@ import type { Scheduler } from "./scheduler.ts";
 
 const CLOCK_MS = 1000;
 
-const shortId = ({ stored }: Job): string => String(stored.id).slice(0, 6);
-const when = (time: number | undefined): string =>
-	time ? new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" }) : "never";
+const shortId = ({ stored }: Job): string => String(stored.id ?? "-").slice(0, 6);
+const when = (time: number): string =>
+	new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 function factsOf({ runs, state, problem }: Job): string {
+	if (problem) return problem;
 	const next = state === "scheduled" && runs.nextRun ? `, next ${when(runs.nextRun)}` : "";
-	const trouble = problem ?? runs.lastError;
-	return `last run ${when(runs.lastRun)}${next}, $${(runs.cost ?? 0).toFixed(4)} in all${trouble ? `; ${trouble}` : ""}`;
+	const past = runs.lastRun ? `last run ${when(runs.lastRun)}` : "not run yet";
+	return `${past}${next}, $${(runs.cost ?? 0).toFixed(4)} in all${runs.lastError ? `; ${runs.lastError}` : ""}`;
 }
 
 export function summary(scheduler: Scheduler): string[] {
@@ -31,9 +33,13 @@ export function summary(scheduler: Scheduler): string[] {
 export async function remove(scheduler: Scheduler, typed: string): Promise<string> {
 	const id = typed.replace(/^(session|persist):/, "").toLowerCase();
 	const { jobs, problems } = scheduler.list();
-	const [job, ...others] = jobs.filter(({ stored }) => id && String(stored.id).toLowerCase().startsWith(id));
+	const idOf = ({ stored }: Job) => String(stored.id ?? "").toLowerCase();
+	const near = jobs.filter((job) => id && idOf(job).startsWith(id));
+	const exact = near.filter((job) => idOf(job) === id);
+	const [job, ...others] = exact.length > 0 ? exact : near;
 	if (!job) throw new Error([`No cron job has the id "${typed}".`, ...problems].join("\n"));
-	if (others.length > 0) throw new Error(`Several cron jobs' ids begin with "${typed}". Give more of it.`);
+	if (others.length > 0)
+		throw new Error(`Several cron jobs' ids begin with "${typed}". Give more of it, or use /cron list-all.`);
 	await job.book.remove(job);
 	await scheduler.check();
 	return `Removed the cron job "${job.description}".`;
@@ -68,9 +74,9 @@ export async function manage(
 }
 
 export async function showJobs(kit: Kit, ctx: ExtensionContext, scheduler: Scheduler, all: boolean): Promise<void> {
-	let showsAll = all;
+	let showsAll = all || !scheduler.list().jobs.some(({ book }) => book.scope === "project");
 	async function enable(job: Job): Promise<void> {
-		const message = `It runs ${describe(job.stored)} in ${job.cwd}, at your cost:\n\n${job.stored.task}`;
+		const message = `Schedule: ${describe(job.stored)}\nFolder: ${displayPath(job.cwd)}\nIt runs unattended, at your cost:\n\n${job.stored.task}`;
 		const question = { title: `Run "${job.description}"?`, message };
 		if (job.state === "paused" || (await kit.consent(ctx, job.book.consentTo(job.stored), question)))
 			await job.book.resume(job);
@@ -82,7 +88,7 @@ export async function showJobs(kit: Kit, ctx: ExtensionContext, scheduler: Sched
 		tabs: () => ({ labels: ["Project", "Project and session"], active: showsAll ? 1 : 0 }),
 		empty: "No jobs here. /cron followed by a schedule in your own words adds one.",
 		rows: () => scheduler.list().jobs.filter(({ book }) => showsAll || book.scope === "project"),
-		id: (job) => `${job.stored.id}`,
+		id: (job) => job.record,
 		cells: (job) => [
 			{ text: shortId(job), style: "muted" },
 			{ text: job.state, style: job.state === "scheduled" || job.state === "running" ? "success" : "warning" },
@@ -102,7 +108,9 @@ export async function showJobs(kit: Kit, ctx: ExtensionContext, scheduler: Sched
 				enable,
 				({ state }) => state === "needs consent" || state === "paused",
 			),
-			onRow({ name: "delete", keys: ["x"], label: "remove" }, (job) => remove(scheduler, String(job.stored.id))),
+			onRow({ name: "delete", keys: ["x"], label: "remove" }, (job) =>
+				job.book.remove(job).then(() => scheduler.check()),
+			),
 			{ name: "scope", keys: ["<Tab>"], label: "scope", run: () => (showsAll = !showsAll) },
 		],
 	};

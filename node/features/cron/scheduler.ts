@@ -1,6 +1,7 @@
 // Every Pi in a project watches the clock, and whichever claims a run under the lock does it. None is the leader.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
+import { countOf } from "../../transcript/messages.ts";
 import type { Delegation, Outcome } from "../delegation.ts";
 import { Book, type Job, MOST_FAILURES } from "./book.ts";
 import { isCommand } from "./command.ts";
@@ -68,10 +69,7 @@ export class Scheduler {
 	}
 
 	#show(jobs: Job[], problems: string[]): void {
-		this.#ctx.ui.setStatus(
-			"pinion-crons",
-			jobs.length > 0 ? `⏰ ${jobs.length} cron${jobs.length > 1 ? "s" : ""}` : undefined,
-		);
+		this.#ctx.ui.setStatus("pinion-crons", jobs.length > 0 ? `⏰ ${countOf(jobs.length, "cron")}` : undefined);
 		for (const problem of problems) this.#tell(problem, "error");
 		for (const { description, problem } of jobs)
 			if (problem) this.#tell(`The cron job "${description}" cannot run: ${problem}.`, "error");
