@@ -59,7 +59,7 @@ test("the whole envelope applies, and keeps each file's bytes", async () => {
 		...["*** Update File: pins.txt", "@@ 11", "-x", "+b", "@@ -2,1 +2,1 @@", "-x", "+a"],
 	);
 	expect(await patch(`<<'EOF'\n${input}EOF\n`.replaceAll("\n", "\r\n"))).toMatch(
-		/^Patched 8 files:\n {2}A new\/n.txt\n {2}D gone\n {2}M a.py at line 5\n.*R old.txt -> sub\/moved.txt at line 3/s,
+		/^Patched 8 files:\n {2}A new\/n.txt\n {2}D gone\n {2}M a.py at line 5\n.*R old.txt -> sub\/moved.txt at line 3\n {2}M loose.txt at line 1 \(the file is indented unlike/s,
 	);
 	expect(tree()).toEqual({
 		"new/n.txt": "one\n\n",
@@ -96,6 +96,7 @@ test("a bad patch gets one line, and writes nothing", async () => {
 		[after("*** Update File: a.txt", "*** Move to: b.bin", "-a"), "already exists"],
 		[after("*** Add File: a.txt", "+x"), "already exists"],
 		[after("*** Add File: a.txt/b", "+x"), "below a file"],
+		[after("*** Add File: d/x", "+x", "*** Add File: d", "+x"), "both a file and a folder"],
 		[after("*** Add File: n", "x"), "with +"],
 		[after("*** Add File: ../n", "+x"), "leaves the workspace"],
 		[after("*** Add File: .git/config", "+x"), "git's own"],

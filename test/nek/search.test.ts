@@ -19,6 +19,7 @@ test("grep labels hits, marks context, and takes options anywhere before --", ()
 	expect(nek("grep", "--", "--frozen", "src", "src").lines).toHaveLength(2);
 	expect(nek("grep", "^def|end$").lines).toEqual(["dos.py:1: [function f] def f():", "dos.py:2: [function f]   end"]);
 	expect(nek("grep", "absent")).toMatchObject({ status: 0, stdout: "[No matches.]\n" });
+	expect(nek("grep", "parse\\|end").stdout).toContain("write alternatives as 'a|b'");
 });
 
 test("globs apply in order and never bring back ignored files, with or without git", () => {

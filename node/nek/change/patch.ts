@@ -1,6 +1,6 @@
 // Turns a whole patch into edits before any is made, so that it applies entirely or not at all.
 import { existsSync } from "node:fs";
-import { isAbsolute, join, relative } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import { isInside } from "../../core/paths.ts";
 import { NEW_FILE_MODE } from "../../workspace/disk.ts";
 import { type OpenFile, planEdit } from "../../workspace/plan.ts";
@@ -65,7 +65,8 @@ async function patched(cwd: string, text: string, operation: Operation, patch: P
 	const { from = "", chunks } = operation;
 	try {
 		const applied = applyChunks(showPath(from), text, chunks, patch.format === "envelope");
-		return { text: applied.text, how: chunks.length > 0 ? ` at ${listLines(applied.lines)}` : "" };
+		const caveat = applied.isIndentedOtherwise ? " (the file is indented unlike the patch: check the new lines)" : "";
+		return { text: applied.text, how: chunks.length > 0 ? ` at ${listLines(applied.lines)}${caveat}` : "" };
 	} catch (error) {
 		const merged = await threeWay(cwd, text, operation);
 		if (merged === undefined) throw error;
@@ -116,6 +117,13 @@ async function draw(cwd: string, operation: Operation, patch: Patch, draftOf: (n
 	return `${operation.isCopy ? "C" : "R"} ${showPath(from)} -> ${showPath(to)}${how}`;
 }
 
+function refuseFileAsFolder(drafts: Map<string, Draft>, cwd: string): void {
+	for (const [path, { text }] of drafts)
+		for (let folder = dirname(path); text !== undefined && folder !== dirname(folder); folder = dirname(folder))
+			if (drafts.get(folder)?.text !== undefined)
+				throw refusal(relative(cwd, folder), "is both a file and a folder in the patch. Rename one of them.");
+}
+
 function changeOf({ file, text, whole, chunks }: Draft, cwd: string): Change[] {
 	if (text === file.text && !whole) return [];
 	if (text !== undefined && !whole) {
@@ -150,6 +158,7 @@ export async function patch(desk: Desk, input: string, onlyCheck: boolean): Prom
 	const rows: string[] = [];
 	for (const operation of operations) rows.push(`  ${await draw(desk.cwd, operation, parsed, draftOf)}\n`);
 
+	refuseFileAsFolder(drafts, desk.cwd);
 	const changes = [...drafts.values()].flatMap((draft) => changeOf(draft, desk.cwd));
 	if (changes.length === 0) throw new NekError("the patch changes no text. Check its - and + lines.");
 	// Planning finds text that a file's encoding cannot hold.

@@ -122,6 +122,8 @@ export async function run(args: Arguments): Promise<Result> {
 		return finish(output, scan);
 	}
 	if (more) output.note(`Truncated at ${limit} hits. Raise --limit or narrow the search.`);
-	if (files.length === 0) output.note("No matches.");
+	// In grep's own default syntax, this is how alternatives are written.
+	const hint = !pattern.fixed && text.includes("\\|") ? " Here \\| is a literal bar: write alternatives as 'a|b'." : "";
+	if (files.length === 0) output.note(`No matches.${hint}`);
 	return finish(output, scan);
 }

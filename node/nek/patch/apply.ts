@@ -139,6 +139,13 @@ function isApplied(file: Lines, placing: Placing): boolean {
 	return lines[0]?.sign === "+" && file.has(fresh, start + old.length - fresh.length);
 }
 
+/** New lines keep the patch's indentation, which is likely wrong if that of its old lines was. */
+function isIndentedOtherwise(file: Lines, placing: Placing): boolean {
+	const indentOf = (line = "") => /^\s*(?=\S)/.exec(line)?.[0];
+	const differs = (line: string, n: number) => indentOf(line) !== indentOf(file.all[startOf(placing) + n]);
+	return placing.lines.some(({ sign }) => sign === "+") && placing.old.some(differs);
+}
+
 /** A diff of a file holds its CRs and its byte order mark, which its text does not. */
 function asText(chunk: Chunk): Chunk {
 	return { ...chunk, lines: chunk.lines.map(({ sign, text }) => ({ sign, text: text.replace(/^\uFEFF|\r$/g, "") })) };
@@ -177,5 +184,6 @@ export function applyChunks(path: string, text: string, chunks: Chunk[], isEnvel
 	return {
 		text: result.join("\n") + (isTerminated && result.length > 0 ? "\n" : ""),
 		lines: placings.map((placing) => startOf(placing) + 1),
+		isIndentedOtherwise: placings.some((placing) => isIndentedOtherwise(file, placing)),
 	};
 }
