@@ -6,6 +6,7 @@ import { realPath } from "../../workspace/disk.ts";
 import { hitRow, print } from "./answers.ts";
 import type { CodeMap } from "./map/code-map.ts";
 import { stampOf } from "./map/store.ts";
+import { formsIn } from "./question.ts";
 import { type Hit, rank } from "./rank.ts";
 import { picksOtherFiles, searchedBy } from "./shell.ts";
 
@@ -14,8 +15,8 @@ const MOST_POINTERS = 3;
 /** A hit with less of the prompt in it than this is noise. */
 const LEAST_COVERAGE = 0.3;
 const MOST_PROMPT_CHARACTERS = 2000;
-/** Up to this many files, a search takes only a few milliseconds. */
-const MOST_FILES_AT_ONCE = 1000;
+/** A search's time goes with its terms times the map's files. This many take at most about 50 ms. */
+const MOST_LOOKUPS_AT_ONCE = 100_000;
 
 /** The absolute paths that a call reads or searches. */
 function visitedBy({ toolName, input }: ToolCallEvent, cwd: string): string[] {
@@ -46,24 +47,27 @@ function isNamed(path: string, prompt: string, ctx: ExtensionContext): boolean {
 export class Gate {
 	readonly #map: CodeMap;
 	readonly #prompt: string;
+	readonly #question: string;
 	#hits?: Hit[];
 	#isOpen = false;
 
 	constructor(map: CodeMap, prompt: string) {
 		this.#map = map;
 		this.#prompt = prompt;
+		this.#question = prompt.slice(0, MOST_PROMPT_CHARACTERS);
 	}
 
 	/** The pointers, if finding them would not hold the prompt up. */
 	quickPointers(cwd: string): string | undefined {
-		return this.#map.peek((store) => store.count() <= MOST_FILES_AT_ONCE) ? this.#pointers(cwd) : undefined;
+		const terms = formsIn(this.#question).reduce((sum, forms) => sum + forms.size, 0);
+		return this.#map.peek((store) => terms * store.count() <= MOST_LOOKUPS_AT_ONCE) ? this.#pointers(cwd) : undefined;
 	}
 
 	/** The prompt's best hits as text, or nothing. The map is taken as it is: this waits for no update. */
 	#pointers(cwd: string): string | undefined {
 		const { root } = this.#map;
 		this.#hits ??= this.#map.peek((store) =>
-			rank(store, this.#prompt.slice(0, MOST_PROMPT_CHARACTERS), MOST_POINTERS).filter(
+			rank(store, this.#question, MOST_POINTERS).filter(
 				({ path, coverage }) => coverage >= LEAST_COVERAGE && store.stamp(path) === stampOf(root, path),
 			),
 		);

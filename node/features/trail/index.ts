@@ -1,7 +1,8 @@
 // The code map: its tools, /trail, the map-first gate, and what tells it that files have changed.
+import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { childName } from "../../core/children.ts";
-import { messageOf } from "../../core/errors.ts";
+import { statePath } from "../../core/paths.ts";
 import { completing, type Kit } from "../kit.ts";
 import type { Gate } from "./gate.ts";
 import type { TrailSession } from "./session.ts";
@@ -9,6 +10,8 @@ import { addTools, FIND_CODE } from "./tools.ts";
 
 /** Long enough for the request to have left before the map competes with it. */
 const WARM_UP_DELAY_MS = 80;
+/** Past the start, and before most first prompts have been typed. */
+const OPEN_DELAY_MS = 2000;
 const LEAST_PROMPT_CHARACTERS = 12;
 const NAVIGATING = ["read", "grep", "find", "bash"];
 const NOT_WRITING = ["read", "grep", "find", "ls", "tool_search"];
@@ -21,8 +24,6 @@ export function trail(kit: Kit): void {
 	let isWarmUpDue = false;
 	/** The prompt whose turn has not used the map yet, and its gate from the first time that it is needed. */
 	let gated: { prompt: string; gate?: Promise<Gate> } | undefined;
-	/** nek's calls come with the parent's context and the id of the bash call. */
-	const childCalls = new Set<string>();
 
 	function session(ctx: ExtensionContext): Promise<TrailSession> {
 		starting ??= import("./session.ts").then(({ TrailSession }) => (started = new TrailSession(kit, ctx)));
@@ -38,19 +39,25 @@ export function trail(kit: Kit): void {
 
 	const hasFindCode = () => kit.tools.ours.has(FIND_CODE) && pi.getActiveTools().includes(FIND_CODE);
 
+	/** Lets the first prompt have pointers from the map that an earlier session left. It builds nothing. */
+	async function openStoredMap(ctx: ExtensionContext): Promise<void> {
+		if (!hasFindCode() || !existsSync(statePath("trail"))) return;
+		const [trail] = await Promise.all([session(ctx), import("./gate.ts")]);
+		await trail.map(ctx.cwd);
+	}
+
 	// A subagent's context would not outlive it.
 	let own: ExtensionContext | undefined;
 	pi.on("session_start", (_event, ctx) => {
 		own = ctx;
 		if (!ctx.isProjectTrusted()) return;
+		warmUp = setTimeout(() => openStoredMap(ctx).catch(ignore), OPEN_DELAY_MS).unref();
 		pi.registerCommand("trail", {
 			description: "Find code by a question, or with `blast` what the diff affects",
 			getArgumentCompletions: completing("blast"),
 			async handler(args, ctx) {
 				const { runCommand } = await import("./command.ts");
-				await runCommand(kit, await session(ctx), args.trim(), ctx).catch((error) =>
-					ctx.ui.notify(messageOf(error), "error"),
-				);
+				await runCommand(kit, await session(ctx), args.trim(), ctx);
 			},
 		});
 	});
@@ -85,8 +92,7 @@ export function trail(kit: Kit): void {
 
 	// A subagent is not gated: its task comes from a model, and its calls say nothing of what its parent knows.
 	kit.tools.check("gates", async (event, ctx) => {
-		if (childName(ctx)) childCalls.add(event.toolCallId);
-		if (childCalls.has(event.toolCallId)) return undefined;
+		if (childName(ctx)) return undefined;
 		if (event.toolName.startsWith("trail_")) gated = undefined;
 		if (!gated || !NAVIGATING.includes(event.toolName) || !hasFindCode()) return undefined;
 		const reason = await gateOf(gated, ctx)
@@ -101,7 +107,6 @@ export function trail(kit: Kit): void {
 			started.toolWrote(input.path, ctx.cwd);
 		else if (!pi.getAllTools().find(({ name }) => name === toolName)?.annotations?.readOnlyHint) started.touch();
 	});
-	pi.on("tool_execution_end", ({ toolCallId }) => void childCalls.delete(toolCallId));
 	pi.on("agent_settled", () => {
 		gated = undefined;
 	});

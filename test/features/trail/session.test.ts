@@ -136,6 +136,12 @@ test("the gate sends the first look at the code through the map, and nothing els
 	const results = await turn(QUESTION, call("tool_search", { query: "subagent" }), task, ...child, bash("rg round"));
 	expect(results.at(-1)).toEqual(REFUSAL);
 	const seen = model.requests[before + 5].messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+	const lent = model.requests[before + 5].tools
+		.map((tool) => tool.function.name)
+		.filter((name) => /^trail_/.test(name));
+	expect(lent.sort()).toEqual(
+		["file_api", "find_all", "find_code", "repo_map", "trace_calls"].map((name) => `trail_${name}`),
+	);
 	expect(seen).toEqual([money, expect.stringContaining("3 files"), expect.stringContaining("Call trail_find_code")]);
 
 	// In another worktree it has that one's map.
@@ -155,6 +161,15 @@ test("the gate sends the first look at the code through the map, and nothing els
 	box.write(`${box.home}/.pi/pi-config-settings.json`, { trail_enable: false });
 	expect(await turns(model, rpc(box, { args: ["--approve"] }))(QUESTION, read("src/mail.ts"))).toEqual([mail]);
 	expect(declared(model)).not.toContain("trail_find_code");
+});
+
+test("a session's first prompt has pointers from the map that an earlier session left", async () => {
+	const { model, box } = await shop();
+	await rpc(box).say("/trail invoice");
+	const pi = rpc(box);
+	await expect.poll(() => pi.say("/status").then(() => pi.notices().at(-1))).toContain("Code map: 3 files");
+	await pi.say(QUESTION);
+	expect(model.sent("user").at(-1)).toMatch(/The code map suggests.*\nsrc\/billing\/invoice\.ts:4/);
 });
 
 test("a prompt starts a large build, which shows its progress and misses no file", async () => {
