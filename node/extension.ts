@@ -56,7 +56,7 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 	coms(kits.for("coms_enable"), peerTasks);
 	cliProviders(kits.for(), edits.session);
 	reviewLoop(kits.for("review_enable"), delegation);
-	nek(kits.for("nek_enable"), edits);
+	nek(kits.for("nek_enable"), edits, delegation);
 	trail(kits.for("trail_enable"));
 	bashFeedback(kits.for("bash_feedback_enable"));
 	questions(kits.for("questions_enable"));

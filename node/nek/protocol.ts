@@ -46,6 +46,6 @@ export type Answer<M extends keyof Requests> = ReturnType<Requests[M]>;
 
 /** The one JSON-RPC method, whose `callers` are the ids that the shell has. */
 export const METHOD = "nek";
-export type Call = { callers: string[]; cwd: string; method: keyof Requests; params: unknown };
+export type Call = { callers: string[]; cwd: string; args: string[]; method: keyof Requests; params: unknown };
 /** With neither field, no session of that process has these callers. */
 export type Reply = { answer?: unknown; refusal?: string };

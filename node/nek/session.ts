@@ -33,7 +33,13 @@ export async function ask<M extends keyof Requests>(method: M, params: Params<M>
 	connecting ??= connect();
 	const peer = await connecting;
 	const reply = await peer?.rpc
-		.sendRequest<Reply>(METHOD, { callers, cwd: process.cwd(), method, params } satisfies Call)
+		.sendRequest<Reply>(METHOD, {
+			callers,
+			cwd: process.cwd(),
+			args: process.argv.slice(2),
+			method,
+			params,
+		} satisfies Call)
 		.catch(() => {
 			throw new NekError("the session ended before it answered. Check the result, then try again.");
 		});

@@ -15,7 +15,7 @@ interface Addition {
 
 export interface BashCall {
 	id: string;
-	mentionsNek: boolean;
+	command: string;
 	/** A subagent's has its own folder and name. */
 	ctx: ExtensionContext;
 }
@@ -29,11 +29,18 @@ export class BashCalls {
 	}
 
 	/**
-	 * The calls that may have run a nek in this folder. A shell knows its session but not its call, since for that its
-	 * command would have to be rewritten under other extensions' checks.
+	 * The calls that may have run a nek with these arguments in this folder. A shell knows its session but not its call,
+	 * since for that its command would have to be rewritten under other extensions' checks.
 	 */
-	likely(cwd: string): BashCall[] {
-		const clues = [({ mentionsNek }: BashCall) => mentionsNek, ({ ctx }: BashCall) => isInside(realPath(ctx.cwd), cwd)];
+	likely(cwd: string, [verb, ...args]: string[]): BashCall[] {
+		const verbsIn = (command: string) => [...command.matchAll(/\bnek(?:ocli)?\s+(\w+)/g)].map(([, word]) => word);
+		const clues: ((call: BashCall) => boolean)[] = [
+			({ command }) => verbsIn(command).some((word) => word === verb),
+			// A call that names no nek may run a script that does.
+			({ command }) => verbsIn(command).length === 0,
+			({ ctx }) => isInside(realPath(ctx.cwd), cwd),
+			({ command }) => args.every((arg) => command.includes(arg)),
+		];
 		return clues.reduce((calls, clue) => (calls.some(clue) ? calls.filter(clue) : calls), [...this.#running.values()]);
 	}
 

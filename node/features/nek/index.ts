@@ -1,7 +1,6 @@
 // nek in a session: on the shell's PATH, in the system prompt, and served over a socket. Also generate_image.
-import { createLocalBashOperations, type ExtensionContext, isToolCallEventType } from "@earendil-works/pi-coding-agent";
-import { resolvePath } from "../../core/paths.ts";
-import { link } from "../../editor/link.ts";
+import { type ExtensionContext, isToolCallEventType } from "@earendil-works/pi-coding-agent";
+import type { Delegation } from "../delegation.ts";
 import type { Kit } from "../kit.ts";
 import type { Editing } from "./files.ts";
 import { addImageTool } from "./image/tool.ts";
@@ -16,9 +15,7 @@ const HOSTED_GUIDES = {
 	image: " `nek image PROMPT --out FILE.png` makes an image in the background; do not poll.",
 };
 
-const mentionsNek = (command: string) => /\bnek(ocli)?\b/.test(command);
-
-export function nek(kit: Kit, editing: Editing): void {
+export function nek(kit: Kit, editing: Editing, delegation: Delegation): void {
 	const { pi } = kit;
 	/** The session's own context, where a tool call's may be a subagent's. */
 	let context: ExtensionContext;
@@ -35,31 +32,34 @@ export function nek(kit: Kit, editing: Editing): void {
 		context = own;
 	});
 
-	pi.on("before_agent_start", (event, ctx) => {
-		if (!pi.getActiveTools().includes("bash")) return;
+	function guide(ctx: ExtensionContext): string | undefined {
+		if (!pi.getActiveTools().includes("bash")) return undefined;
 		const hosted = (["web", "image"] as const).filter((name) => hostedSwitch(name, ctx).isOn);
-		event.systemPromptOptions.sections.nek = GUIDE + hosted.map((name) => HOSTED_GUIDES[name]).join("");
+		return GUIDE + hosted.map((name) => HOSTED_GUIDES[name]).join("");
+	}
+	pi.on("before_agent_start", (event, ctx) => {
+		const text = guide(ctx);
+		if (text) event.systemPromptOptions.sections.nek = text;
 	});
+
+	// While nek is switched off, it has seen no session start.
+	delegation.observe(async (_assignment, ctx) => context && { prompt: guide(ctx) });
 
 	kit.tools.check("journal", async (event, ctx) => {
 		if (!isToolCallEventType("bash", event)) return undefined;
 		const started = await session();
 		await started.prepareShell();
-		started.calls.begin({ id: event.toolCallId, mentionsNek: mentionsNek(event.input.command), ctx });
+		started.calls.begin({ id: event.toolCallId, command: event.input.command, ctx });
 		return undefined;
 	});
 	pi.on("tool_result", async (event) => (await starting)?.calls.finish(event));
 	// A call that was blocked or aborted has no `tool_result`.
 	pi.on("tool_execution_end", async ({ toolCallId }) => (await starting)?.calls.forget(toolCallId));
 
-	pi.on("user_bash", async ({ command }, ctx) => {
+	pi.on("user_bash", async (event, ctx) => {
 		const started = await session();
 		await started.prepareShell();
-		// The first extension to answer runs the command. Only in our host are we sure to be asked last.
-		if (!link.hosted && !mentionsNek(command)) return undefined;
-		const { shellPath } = pi.getSettings();
-		const local = createLocalBashOperations({ shellPath: shellPath && resolvePath(shellPath, ctx.cwd) });
-		return { operations: started.forUser(local) };
+		return started.answerUser(event, ctx);
 	});
 
 	pi.on("session_shutdown", async () => (await starting)?.close());

@@ -1,8 +1,15 @@
 // One session's answers to nek. It lives as long as the extension instance.
 import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import type { BashOperations, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import {
+	type BashOperations,
+	createLocalBashOperations,
+	type ExtensionContext,
+	type UserBashEvent,
+	type UserBashEventResult,
+} from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
+import { resolvePath } from "../../core/paths.ts";
 import { projectRoot } from "../../core/settings.ts";
 import { change } from "../../nek/change/index.ts";
 import {
@@ -17,6 +24,7 @@ import type { Kit } from "../kit.ts";
 import { BashCalls } from "./calls.ts";
 import { type Editing, Files } from "./files.ts";
 import { ImageJobs } from "./image/jobs.ts";
+import { laterHandlers } from "./rivals.ts";
 import { holdServer } from "./server.ts";
 import { putNekOnPath } from "./shims.ts";
 import { type HostedName, hostedSwitch } from "./switches.ts";
@@ -54,8 +62,21 @@ export class NekSession {
 		}
 	}
 
+	/** How a `!` command is run: as another extension wants, or else by us. */
+	async answerUser(event: UserBashEvent, ctx: ExtensionContext): Promise<UserBashEventResult | undefined> {
+		const handlers = laterHandlers(ctx);
+		if (!handlers) return undefined;
+		for (const handler of handlers) {
+			const answer = await handler(event, ctx);
+			if (answer !== undefined) return answer;
+		}
+		const { shellPath } = this.#kit.pi.getSettings();
+		const local = createLocalBashOperations({ shellPath: shellPath && resolvePath(shellPath, ctx.cwd) });
+		return { operations: this.#forUser(local) };
+	}
+
 	/** Runs a `!` command with an id that leads its nek here, as Pi gives such commands no session id. */
-	forUser(local: BashOperations): BashOperations {
+	#forUser(local: BashOperations): BashOperations {
 		return {
 			exec: (command, cwd, options) => {
 				const id = randomUUID();
@@ -74,9 +95,9 @@ export class NekSession {
 
 	#admit(id: string, isUser: boolean): void {
 		this.#ids.add(id);
-		this.#server.value.callers.set(id, ({ cwd, method, params }: Call, gone) => {
-			const handler = this.#handlers(isUser, cwd, AbortSignal.any([gone, this.#ended.signal]))[method];
-			return handler(params as never);
+		this.#server.value.callers.set(id, (call: Call, gone) => {
+			const handler = this.#handlers(isUser, call, AbortSignal.any([gone, this.#ended.signal]))[call.method];
+			return handler(call.params as never);
 		});
 	}
 
@@ -85,8 +106,8 @@ export class NekSession {
 		this.#server.value.callers.delete(id);
 	}
 
-	#handlers(isUser: boolean, cwd: string, signal: AbortSignal): Handlers {
-		const calls = isUser ? [] : this.calls.likely(cwd);
+	#handlers(isUser: boolean, { cwd, args }: Call, signal: AbortSignal): Handlers {
+		const calls = isUser ? [] : this.calls.likely(cwd, args);
 		const call = calls.at(-1);
 		const filesUntil = (end: AbortSignal) => {
 			const ctx = Object.create(call?.ctx ?? this.#ctx, { signal: { value: end } });

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { BashCalls } from "../../../node/features/nek/calls.ts";
 import { bash, bufferOf, commitAll, inBuffer, numbered, open, quickfix, turn } from "../../support/editing.ts";
 import { call, gate } from "../../support/model.ts";
 import { KEY, openAiAnswer, PNG, startProviders } from "../../support/providers.ts";
@@ -10,6 +11,10 @@ const patch = (path, old, fresh) =>
 	`nek patch <<'EOF'\n*** Begin Patch\n*** Update File: ${path}\n-${old}\n+${fresh}\n*** End Patch\nEOF`;
 const configure = (box, settings) => box.write(join(box.home, ".pi/pi-config-settings.json"), settings);
 const lastRequest = (model) => JSON.stringify(model.requests.at(-1) ?? "");
+
+/** An extension that runs some `!` commands itself. */
+const REMOTE = `export default (pi) => pi.on("user_bash", ({ command }) =>
+	command.endsWith("far") ? { result: { output: "Ran elsewhere", exitCode: 0, cancelled: false, truncated: false } } : undefined);`;
 
 /** Whether each bash result in the session's file is marked as an error. */
 const errorMarks = (box) =>
@@ -25,7 +30,9 @@ test.for(PLACES)("nek edits, shows images and searches for the model and for ! i
 	box.write(join(box.agentDir, "nekopi.json"), { web: { enabled: true } });
 	box.write("a.txt", "one\n");
 	box.write("red.png", Buffer.from(PNG, "base64"));
-	const nvim = await start(place);
+	box.write("ask.sh", "nek web mine\n");
+	const remote = box.write(join(box.agentDir, "extensions/remote.ts"), REMOTE);
+	const nvim = await start(place, { piArgs: ["-e", remote] });
 	provider.script(
 		openAiAnswer("Fresh news"),
 		{ status: 500, error: { message: "Down" } },
@@ -49,7 +56,9 @@ test.for(PLACES)("nek edits, shows images and searches for the model and for ! i
 	expect(errorMarks(box)).toEqual([false, true, true]);
 	expect(box.read("a.txt")).toBe("two\n");
 
-	await nvim.say("!nek web mine");
+	await nvim.say("!nek find far");
+	await nvim.sees("Ran elsewhere");
+	await nvim.say("!sh ask.sh");
 	await nvim.sees("For the user");
 	const socket = /PINION_NEK_SOCKET=(.*)/.exec(first)[1];
 	expect(statSync(dirname(socket)).mode & 0o777).toBe(0o700);
@@ -110,6 +119,7 @@ test("nek waits for approval, also in a subagent, and does not stand in for a di
 	await answer(/\[fixer\] Allow this edit to a.txt/, "y");
 	await nvim.settled(1);
 	expect(model.sent("tool")[0]).toMatch(/write tool is disabled.*The user rejected this/s);
+	expect(model.requests.at(-2).messages[0].content).toMatch(/Fix it\.\s+In bash, `nek grep/);
 	expect([box.read("a.txt"), existsSync(join(box.project, "b.txt"))]).toEqual(["two\n", false]);
 	await nvim.pi("prompt !echo mine | nek write b.txt");
 	expect(box.read("b.txt")).toBe("mine\n");
@@ -121,6 +131,33 @@ test("nek waits for approval, also in a subagent, and does not stand in for a di
 	await answer("Allow this edit to a.txt", "n");
 	await nvim.sees("Refused");
 	expect(box.read("a.txt")).toBe("two\n");
+});
+
+test("two chats of one host each answer their own nek, and one outlives the other's reload", async () => {
+	const { model, box, start } = await world();
+	box.write("red.png", Buffer.from(PNG, "base64"));
+	const nvim = await start("chat");
+	model.script(bash("touch started; until [ -e go ]; do sleep 0.02; done; nek read red.png"));
+	await nvim.say("first");
+	await expect.poll(() => existsSync(join(box.project, "started"))).toBe(true);
+	await nvim.command("tabnew");
+	expect(await turn(nvim, model, bash("echo x | nek write b.txt"))).toEqual(["Created b.txt.\n"]);
+	expect(model.sent("user")).toEqual(["go"]);
+	await nvim.pi("reload");
+	box.write("go", "");
+	await nvim.settled(3);
+	expect(model.sent("user")[0]).toBe("first");
+	expect(lastRequest(model)).toContain(`data:image/png;base64,${PNG}`);
+});
+
+test("of several running calls, nek is taken for the one whose command fits it", () => {
+	const calls = new BashCalls();
+	const commands = ["nek patch < fix.diff", "nek grep a", "./fix.sh", "nek grep 'b c' src"];
+	for (const command of commands) calls.begin({ id: command, command, ctx: { cwd: "/" } });
+	const owners = (...args) => calls.likely("/", args).map(({ id }) => id);
+	expect([owners("patch"), owners("write", "x"), owners("grep", "b c", "src")]).toEqual(
+		[0, 2, 3].map((index) => [commands[index]]),
+	);
 });
 
 test("an image job runs in the background, reports back, and ends with its session", async () => {
