@@ -11,6 +11,8 @@ import { editing } from "./features/editing/index.ts";
 import { Kits } from "./features/kit.ts";
 import { lease, withFirstSource } from "./features/lease/index.ts";
 import { lsp } from "./features/lsp/index.ts";
+import { dreaming } from "./features/memory/dreaming.ts";
+import { memory } from "./features/memory/index.ts";
 import { mentions } from "./features/mentions/index.ts";
 import { navigator } from "./features/navigator/index.ts";
 import { nek } from "./features/nek/index.ts";
@@ -58,6 +60,8 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 	reviewLoop(kits.for("review_enable"), delegation);
 	nek(kits.for("nek_enable"), edits, delegation);
 	trail(kits.for("trail_enable"));
+	memory(kits.for("memory_enable"), edits, delegation, async (ctx) => (await edits.session(ctx)).journal.records());
+	dreaming(kits.for("dream_enable"));
 	bashFeedback(kits.for("bash_feedback_enable"));
 	questions(kits.for("questions_enable"));
 	toolSelection(kits.for("tools_enable"));

@@ -70,7 +70,12 @@ const common = /** @type {const} */ ({
 
 const hostAndExtension = build({
 	...common,
-	entryPoints: { extension: "node/extension.ts", host: "node/host/main.ts", trail: "node/features/trail/map/main.ts" },
+	entryPoints: {
+		extension: "node/extension.ts",
+		host: "node/host/main.ts",
+		trail: "node/features/trail/map/main.ts",
+		embedder: "node/features/memory/embedder-process.ts",
+	},
 	// Chunks stay beside the entries, so `import.meta.dirname` is dist/ in all built code.
 	outdir: "dist",
 	splitting: true,

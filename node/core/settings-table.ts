@@ -209,6 +209,23 @@ const table = {
 		group: "Coms",
 		description: "How long a message waits for its answer.",
 	},
+	memory_tokens: {
+		...integer(1700, 0, 100_000),
+		group: "Memory",
+		description: "The most tokens of memories in the system prompt.",
+	},
+	memory_embeddings: {
+		...flag(false),
+		group: "Memory",
+		description: "Search by meaning too. The first use downloads about 500 MB.",
+		loosens: (value: boolean, own: boolean) => value && !own,
+	},
+	dream_interval_hours: {
+		...integer(3, 1, 168),
+		group: "Memory",
+		description: "The hours between automatic dreams in a long session.",
+		loosens: (value: number, own: number) => value < own,
+	},
 	editing_enable: feature("Edits through buffers, with their journal and review", { guards: true }),
 	navigator_enable: feature("/undo, the branch commands and push-task"),
 	trail_enable: feature("The code map, with its tools, /trail and the map-first gate"),
@@ -228,6 +245,8 @@ const table = {
 	nek_enable: feature("nek in the agent's shell, and generate_image", { guards: true }),
 	bash_feedback_enable: feature("Notes on failed commands and test runs"),
 	coms_enable: feature("/coms and the coms tools"),
+	memory_enable: feature("Project memory, its rules and /memory", { guards: true }),
+	dream_enable: feature("/dream, /dream-auto and automatic dreams"),
 	status_enable: feature("/status"),
 };
 

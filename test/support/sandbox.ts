@@ -8,6 +8,17 @@ export const ROOT = resolve(import.meta.dirname, "../..");
 export const PI = join(ROOT, "node_modules/@earendil-works/pi-coding-agent");
 export const PI_CLI = join(PI, "dist/bundle/cli.js");
 
+/** Turns on the embedding model. It and its library are fetched as a user's would be, and kept between runs. */
+export const embeddingEnv = {
+	...Object.fromEntries(
+		Object.entries(process.env).filter(([name]) =>
+			/^(npm_config_registry|NODE_EXTRA_CA_CERTS|https?_proxy)/i.test(name),
+		),
+	),
+	XDG_CACHE_HOME: join(tmpdir(), "pinion-test-cache"),
+	PI_MEMORY_EMBEDDINGS: "true",
+};
+
 /** A scratch home and project, where Pi is offline and knows only the model server at `url`, if there is one. */
 export function createSandbox(url, settings = {}) {
 	const base = realpathSync(mkdtempSync(join(tmpdir(), "pinion-test-")));
@@ -22,6 +33,8 @@ export function createSandbox(url, settings = {}) {
 		SHELL: "/bin/sh",
 		TERM: "xterm-256color",
 		PI_OFFLINE: "1",
+		// Its question would come between the steps of any test that has several sessions.
+		PI_DREAM_ENABLE: "false",
 		// Shared between sandboxes, as between a user's runs.
 		NODE_COMPILE_CACHE: join(tmpdir(), "pinion-test-compile-cache"),
 	};

@@ -31,11 +31,16 @@ export function asTyped(text: string): Query {
 	return { words, match: words.map((word) => `"${spaced(word)}"*`).join(" AND ") };
 }
 
-/** For a question: the sessions that have any of its telling words, with any English ending. */
-export function asAsked(text: string): Query {
+/** A question's words without the commonest, unless it has no others. */
+export function tellingWords(text: string): string[] {
 	const all = wordsOf(text);
 	const telling = all.filter((word) => !COMMON.has(word));
-	const words = (telling.length > 0 ? telling : all).map((word) => word.replace(/(?<=[a-z]{4})(ing|ed|es|e|s)$/, ""));
+	return telling.length > 0 ? telling : all;
+}
+
+/** For a question: the sessions that have any of its telling words, with any English ending. */
+export function asAsked(text: string): Query {
+	const words = tellingWords(text).map((word) => word.replace(/(?<=[a-z]{4})(ing|ed|es|e|s)$/, ""));
 	const term = (word: string) => `"${spaced(word)}"${word.length < LEAST_PREFIX ? "" : "*"}`;
 	return { words, match: words.map(term).join(" OR ") };
 }

@@ -1,0 +1,15 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { statePath } from "../../core/paths.ts";
+import { projectRoot } from "../../core/settings.ts";
+
+/** Worktrees share their main checkout's memory, and a subagent its session's. */
+export function memoryFolder(ctx: ExtensionContext): string {
+	return join(projectRoot(ctx.sessionManager.getCwd()), ".pi", "memory");
+}
+
+/** The state of a project's dreams, which is outside it. */
+export function dreamFile(ctx: ExtensionContext): string {
+	return statePath("dreams", `${createHash("sha256").update(memoryFolder(ctx)).digest("hex").slice(0, 24)}.json`);
+}

@@ -1,0 +1,118 @@
+// Which memories the model is given: a standing set in the system prompt, and with each prompt those that bear on it.
+import { setTimeout as delay } from "node:timers/promises";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Kit } from "../kit.ts";
+import { Embedder, type Nearest } from "./embedder.ts";
+import { memoryFolder } from "./folder.ts";
+import { describeRule } from "./rules.ts";
+import { lifecycleOf } from "./scores.ts";
+import { type Entry, hasRule, type Memory, readMemory } from "./store.ts";
+import { bm25 } from "./words.ts";
+
+const CHARACTERS_PER_TOKEN = 4;
+const RECALLED = 5;
+/** A prompt does not wait longer for the embedding model, which may still be loading. */
+const EMBEDDING_MS = 150;
+/** What a match of all a query's words adds to a similarity of meaning, which runs from 0 to 1. */
+const WORDS_WEIGHT = 0.4;
+/** How close a memory must be: for a search, and to be brought up unasked. */
+const FLOORS = { asked: { similarity: 0.2, terms: 1 }, unasked: { similarity: 0.4, terms: 2 } };
+
+export function lineOf(entry: Entry): string {
+	return `- [${entry.category}] ${entry.text}${entry.pinned ? " (pinned)" : ""}${hasRule(entry) ? ` (enforced ${describeRule(entry.facts)})` : ""}`;
+}
+
+/** Best first, by words and meaning together. */
+export function ranked(memory: Memory, query: string, nearest: Nearest, floor = FLOORS.asked): Entry[] {
+	const scores = new Map(nearest.filter(([, similarity]) => similarity >= floor.similarity));
+	for (const { index, score, terms, share } of bm25(memory.lowered, query)) {
+		if (terms >= floor.terms || share >= 0.5) scores.set(index, (scores.get(index) ?? 0) + WORDS_WEIGHT * score);
+	}
+	return [...scores].sort((a, b) => b[1] - a[1]).flatMap(([index]) => memory.entries[index] ?? []);
+}
+
+/** Pinned entries first, then rules, then by score, as many as fit. */
+function standingLines(entries: Entry[], tokens: number): string[] {
+	const rank = (entry: Entry) => entry.score + (hasRule(entry) ? 1000 : 0);
+	const lines: string[] = [];
+	let room = tokens * CHARACTERS_PER_TOKEN;
+	for (const entry of entries
+		.filter((each) => hasRule(each) || lifecycleOf(each.score) !== "dropped")
+		.sort((a, b) => rank(b) - rank(a))) {
+		room -= lineOf(entry).length + 1;
+		if (room < 0) break;
+		lines.push(lineOf(entry));
+	}
+	return lines;
+}
+
+export class Recall {
+	readonly #kit: Kit;
+	#embedder: Embedder | undefined;
+	#standing: { memory: Memory; lines: string[] } | undefined;
+	/** What earlier prompts have brought into the context. */
+	readonly given = new Set<string>();
+
+	constructor(kit: Kit) {
+		this.#kit = kit;
+	}
+
+	prepare(folder: string): void {
+		ranked(readMemory(folder), "the project", []);
+	}
+
+	/** It stays as it is, so that the start of each request does, until one of it has gone or something is pinned. */
+	standing(ctx: ExtensionContext): string | undefined {
+		const memory = readMemory(memoryFolder(ctx));
+		if (this.#standing?.memory !== memory) {
+			for (const { message } of memory.problems) ctx.ui.notify(message, "warning");
+			const fresh = standingLines(memory.entries, this.#kit.settings(ctx).memory_tokens);
+			const old = this.#standing?.lines ?? [];
+			const present = new Set(old.length > 0 ? memory.entries.map(lineOf) : []);
+			const holds =
+				old.length > 0 &&
+				old.every((line) => present.has(line)) &&
+				fresh.every((line) => !line.includes(" (pinned)") || old.includes(line));
+			this.#standing = { memory, lines: holds ? old : fresh };
+		}
+		const { lines } = this.#standing;
+		return lines.length > 0 ? ["What you have learnt in this project:", ...lines].join("\n") : undefined;
+	}
+
+	/** The memories that bear on a prompt and are not in the context yet. */
+	async relevant(prompt: string, ctx: ExtensionContext): Promise<string | undefined> {
+		const memory = readMemory(memoryFolder(ctx));
+		if (memory.entries.length <= (this.#standing?.lines.length ?? 0)) return undefined;
+		const nearest = await Promise.race([this.#nearest(memory, prompt, ctx), delay(EMBEDDING_MS, [], { ref: false })]);
+		const isNew = (line: string) => !this.given.has(line) && !this.#standing?.lines.includes(line);
+		const lines = ranked(memory, prompt, nearest, FLOORS.unasked)
+			.filter(({ score }) => score > 0)
+			.slice(0, RECALLED)
+			.map(lineOf)
+			.filter(isNew);
+		for (const line of lines) this.given.add(line);
+		return lines.length > 0 ? ["Project memories that may bear on this:", ...lines].join("\n") : undefined;
+	}
+
+	async search(query: string, ctx: ExtensionContext): Promise<Entry[]> {
+		const memory = readMemory(memoryFolder(ctx));
+		const aborted = new Promise<Nearest>((resolve) =>
+			ctx.signal?.addEventListener("abort", () => resolve([]), { once: true }),
+		);
+		return ranked(memory, query, await Promise.race([this.#nearest(memory, query, ctx), aborted]));
+	}
+
+	end(): void {
+		this.#embedder?.end();
+	}
+
+	async #nearest(memory: Memory, query: string, ctx: ExtensionContext): Promise<Nearest> {
+		if (memory.entries.length === 0 || !this.#kit.settings(ctx).memory_embeddings) return [];
+		const { ui } = ctx;
+		this.#embedder ??= new Embedder(memory.folder, {
+			progress: (text) => ui.setStatus("pinion-memory", text && `memory: ${text}`),
+			failure: (text) => ui.notify(text, "warning"),
+		});
+		return this.#embedder.nearest(memory, query.slice(0, 2000));
+	}
+}

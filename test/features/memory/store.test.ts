@@ -1,0 +1,160 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import * as fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { apply, revert } from "../../../node/features/memory/dream-changes.ts";
+import { ranked } from "../../../node/features/memory/recall.ts";
+import { isTriggered, parseRule } from "../../../node/features/memory/rules.ts";
+import { keyOf } from "../../../node/features/memory/scores.ts";
+import { changeMemory, readMemory } from "../../../node/features/memory/store.ts";
+import { entryText, parseTopic, withChange, withLine } from "../../../node/features/memory/topics.ts";
+import { createSandbox, ROOT } from "../../support/sandbox.ts";
+
+function project(files = {}) {
+	const box = createSandbox();
+	onTestFinished(box.remove);
+	const folder = `${box.project}/.pi/memory`;
+	for (const [name, content] of Object.entries(files)) box.write(`${folder}/${name}`, content);
+	return {
+		box,
+		folder,
+		read: (name) => box.read(`${folder}/${name}`),
+		entries: () => readMemory(folder).entries,
+		change: (step) => changeMemory(folder, step),
+	};
+}
+const daysAgo = (days) => new Date(Date.now() - days * 86_400_000).toISOString();
+
+test("a topic file as people type it reads like a clean one, and a change touches only its line", async () => {
+	const typed =
+		"\uFEFF# Lessons\r\n\r\n* [Lesson] Use pnpm (PINNED)\r\nA note.\r\n\r\n  1. [ LESSON ]  Test first  \r\n- [lesson](a.md) is a link";
+	expect(parseTopic(typed)).toEqual(parseTopic("- [lesson] Use pnpm *(pinned)*\n- [lesson] Test first\n"));
+	const { change, read } = project({ "topics/Lessons.md": typed });
+	await change((memory) => {
+		memory.update(memory.get("use pnpm."), { pinned: false });
+		memory.add("lesson", "Two\nlines", {});
+	});
+	expect(read("topics/Lessons.md")).toBe(
+		`${typed.replace("[Lesson] Use pnpm (PINNED)", "[lesson] Use pnpm")}\r\n- [lesson] Two lines\r\n`,
+	);
+});
+
+test("any text is added, read back and removed, leaving the file as it was", async () => {
+	const text = fc.string({
+		unit: fc.constantFrom("a", "é", " ", "\n", "*", "(pinned)", "[done]", "-", "$&", "(", "\u2028"),
+		minLength: 1,
+	});
+	const property = fc.property(text, fc.constantFrom("\n", "\r\n"), (typed, eol) => {
+		const line = { category: "done", text: entryText(`x${typed}`), pinned: true, enforced: false };
+		const file = ["# Notes", "- [lesson] kept", "prose", ""].join(eol);
+		expect(parseTopic(withLine(file, line)).slice(1)).toEqual([line]);
+		expect(withChange(withLine(file, line), line, undefined)).toBe(file);
+	});
+	await fc.assert(property, { seed: 10 });
+});
+
+test("an existing folder opens with its scores and rules, which follow a line that is reworded by hand", async () => {
+	const text = "Never force push to the main branch";
+	const rule = { trigger: "bash_contains push -f", action: "block" };
+	const record = { class: "lesson", cue: "explicit", evidenceCount: 3, lastReinforced: daysAgo(60), other: 1, ...rule };
+	const { entries, change, box, folder } = project({
+		"topics/lessons.md": `# Lessons\n\n- [lesson] ${text} *(enforced)*\n- [lesson] Typed by hand\n`,
+		"memory-scores.jsonl": `{"entries":{}}\n${JSON.stringify({ entries: { [keyOf({ category: "lesson", text })]: record } })}\n{"entr`,
+	});
+	expect(entries()[0].facts).toMatchObject(rule);
+	expect(entries()[0].score).toBeCloseTo(Math.log(4) / Math.E, 3);
+	expect(entries()[1].score).toBeCloseTo(0.7 * Math.log(2), 3);
+	await change(() => {});
+	box.write(
+		`${folder}/topics/lessons.md`,
+		"- [lesson] Never force push to the main branch, ever *(pinned)* *(enforced)*\n",
+	);
+	expect(entries()).toMatchObject([{ score: 9999, facts: { ...record, history: [{ text }] } }]);
+});
+
+test("a damaged file is named and never written over, and the others still count", async () => {
+	const { folder, change, read } = project({
+		"topics/lessons.md": "- [lesson] Still here\n",
+		"topics/old.md": Buffer.from("- [lesson] caf\xe9", "latin1"),
+		"memory-scores.jsonl": '{"entries": {',
+	});
+	expect(readMemory(folder).entries.map(({ text }) => text)).toEqual(["Still here"]);
+	expect(readMemory(folder).problems.join()).toMatch(
+		/memory-scores.jsonl cannot be read.*old.md cannot be read: not UTF-8/,
+	);
+	await expect(change((memory) => memory.add("done", "x", {}))).rejects.toThrow("memory-scores.jsonl");
+	expect(read("memory-scores.jsonl")).toBe('{"entries": {');
+});
+
+test("three processes lose none of each other's entries", async () => {
+	const { folder, entries } = project();
+	const code = `const { changeMemory } = await import(${JSON.stringify(`${ROOT}/node/features/memory/store.ts`)});
+		for (let n = 0; n < 15; n++) await changeMemory(process.argv[1], (m) => m.add("done", process.pid + " " + n, { cue: "explicit" }));`;
+	await Promise.all(
+		[1, 2, 3].map(() => promisify(execFile)(process.execPath, ["--input-type=module", "-e", code, folder])),
+	);
+	expect(entries().filter(({ facts }) => facts.cue === "explicit")).toHaveLength(45);
+});
+
+test("search ranks rare words first, in any of their forms", () => {
+	const lines = [
+		"Run the tests before pushing",
+		"Migrations are run by the deploy script",
+		"The tests are slow",
+		"重试三次",
+	];
+	const { folder } = project({ "topics/a.md": lines.map((line) => `- [lesson] ${line}\n`).join("") });
+	const found = (query) => ranked(readMemory(folder), query, []).map(({ text }) => lines.indexOf(text));
+	expect([found("running a migration"), found("重试"), found("zebra"), found("(*")]).toEqual([[1, 0], [3], [], []]);
+});
+
+test("a malformed rule is refused, and each trigger matches what it names", () => {
+	const bad = [
+		{ trigger: "bash_contains x" },
+		{ action: "block" },
+		{ trigger: "bash_regex (", action: "warn" },
+		{ trigger: "tool_name x", action: "run_after" },
+		{ verifier: "ask first" },
+	];
+	for (const rule of bad) expect(() => parseRule(rule)).toThrow(/needs|reads|Invalid regular/);
+	const hits = (trigger, deed) => isTriggered({ trigger }, { tool: "bash", paths: [], ...deed }, "/p");
+	expect(hits("bash_regex ^git\\s+push", { command: "git  push" })).toBe(true);
+	expect(hits("bash_regex ^git\\s+push", { command: "echo git push" })).toBe(false);
+	expect(hits("bash_regex (a+)+$", { command: `${"a".repeat(60)}!` })).toBe(true);
+	expect(hits("tool_name edit", { tool: "edit" })).toBe(true);
+	expect(["/p/a/b.lock", "/p/a.locks"].map((path) => hits("file_modified *.lock", { paths: [path] }))).toEqual([
+		true,
+		false,
+	]);
+	expect(["/p/gen/a/b.ts", "/p/src/b.ts"].map((path) => hits("file_modified gen/**", { paths: [path] }))).toEqual([
+		true,
+		false,
+	]);
+});
+
+test("whatever a dream suggests, pinned and enforced entries stay, nothing is enforced, and undo restores the rest", async () => {
+	const texts = ["pinned", "ruled", "plain one", "plain two", "new one", ""];
+	const some = fc.subarray(texts);
+	const property = fc.asyncProperty(some, some, some, async (added, reinforce, remove) => {
+		const { change, entries } = project({
+			"topics/lessons.md": "- [lesson] pinned *(pinned)*\n- [lesson] plain one\n- [lesson] plain two\n",
+		});
+		await change((memory) => memory.add("lesson", "ruled", { trigger: "tool_name x", action: "block" }));
+		const summary = () =>
+			entries()
+				.map(({ text, pinned, facts }) => `${text} ${pinned} ${facts.evidenceCount} ${facts.trigger}`)
+				.sort();
+		const before = summary();
+		const add = added.map((text) => ({ category: "Lesson", text: `${text} *(pinned)*` }));
+		const rules = [{ text: "plain one", trigger: "tool_name y", action: "block" }];
+		const changes = await change((memory) => apply(memory, { add, reinforce, remove, rules }));
+		expect(
+			entries()
+				.filter(({ pinned, facts }) => pinned || facts.trigger)
+				.map(({ text }) => text),
+		).toEqual(["pinned", "ruled"]);
+		await change((memory) => revert(memory, JSON.parse(JSON.stringify(changes))));
+		expect(summary()).toEqual(before);
+	});
+	await fc.assert(property, { seed: 10, numRuns: 20 });
+});
