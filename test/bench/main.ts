@@ -2,21 +2,38 @@
 //   [--codecompanion <path> --plenary <path>]
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
+import { median } from "./measure.ts";
 import { openRig } from "./rig.ts";
 import { agents } from "./rows/agents.ts";
 import { coms } from "./rows/coms.ts";
+import { journal } from "./rows/journal.ts";
+import { memory } from "./rows/memory.ts";
 import { nek } from "./rows/nek.ts";
 import { resuming } from "./rows/resuming.ts";
 import { starting } from "./rows/starting.ts";
 import { streaming } from "./rows/streaming.ts";
+import { trail } from "./rows/trail.ts";
 import { trees } from "./rows/tree.ts";
+import { views } from "./rows/views.ts";
 import { subjectsFrom } from "./subjects.ts";
 
 /**
  * A case has the `rows` that it serves, a `title`, the names of its `subjects` with ours first, and
  * `measure(rig, subject)`, which gives each figure by its label.
  */
-const CASES = [...starting, ...streaming, ...resuming, ...trees, ...agents, ...coms, ...nek];
+const CASES = [
+	...starting,
+	...streaming,
+	...resuming,
+	...trees,
+	...agents,
+	...coms,
+	...nek,
+	...trail,
+	...memory,
+	...views,
+	...journal,
+];
 
 const text = { type: "string" };
 const { values: options } = parseArgs({
@@ -35,7 +52,6 @@ const wanted = (list, name) => !list || list.split(",").includes(String(name));
 
 // The Neovim client silences `console`.
 const print = (line) => process.stdout.write(`${line}\n`);
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const round = (value) => Number(value.toPrecision(3)).toLocaleString("en");
 
 print(`${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);

@@ -5,6 +5,8 @@ import { setTimeout as delay } from "node:timers/promises";
 /** Milliseconds on a clock that all processes share. */
 export const now = () => Number(process.hrtime.bigint()) / 1e6;
 
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
 /** The time of the first flush whose grid holds `marker`. */
 export function visible(nvim, marker) {
 	return new Promise((resolve, reject) => {

@@ -1,11 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { bash, commitAll } from "../../support/editing.ts";
-import { now } from "../measure.ts";
+import { median, now } from "../measure.ts";
 
 const CALLS = 5;
 const CHANGE = "for n in 0 1 2 3 4 5 6 7 8 9; do echo more >> d$n/f$n.txt; done";
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** A bash call that changes ten files, from the request that it answers to the next. Plain Pi has no journal. */
 const command = (files) => async (rig, subject) => {
