@@ -62,5 +62,6 @@ export function nek(kit: Kit, editing: Editing, delegation: Delegation): void {
 		return started.answerUser(event, ctx);
 	});
 
+	pi.on("agent_settled", async () => (await starting)?.followUps.keepDropped());
 	pi.on("session_shutdown", async () => (await starting)?.close());
 }

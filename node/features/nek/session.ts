@@ -23,6 +23,7 @@ import {
 import type { Kit } from "../kit.ts";
 import { BashCalls } from "./calls.ts";
 import { type Editing, Files } from "./files.ts";
+import { FollowUps } from "./image/follow-ups.ts";
 import { ImageJobs } from "./image/jobs.ts";
 import { laterHandlers } from "./rivals.ts";
 import { holdServer } from "./server.ts";
@@ -33,6 +34,7 @@ type Handlers = { [M in keyof Requests]: (params: Params<M>) => Promise<Answer<M
 
 export class NekSession {
 	readonly calls = new BashCalls();
+	readonly followUps: FollowUps;
 	readonly #kit: Kit;
 	readonly #editing: Editing;
 	readonly #ctx: ExtensionContext;
@@ -47,7 +49,8 @@ export class NekSession {
 		this.#kit = kit;
 		this.#editing = editing;
 		this.#ctx = ctx;
-		this.#jobs = new ImageJobs(kit.pi, this.#ended.signal);
+		this.followUps = new FollowUps(kit.pi, ctx);
+		this.#jobs = new ImageJobs((news) => this.followUps.send(news), this.#ended.signal);
 		this.#admit(ctx.sessionManager.getSessionId(), false);
 	}
 

@@ -145,7 +145,7 @@ test("with no login that can search, nothing is sent", async () => {
 
 test("four jobs run at once, a cancelled one counts until it ends, and 32 are remembered", async () => {
 	const told = [];
-	const jobs = new ImageJobs({ sendMessage: ({ details }) => told.push(details.out) }, never);
+	const jobs = new ImageJobs(({ details }) => told.push(details.out), never);
 	const held = gate();
 	const start = (out) => /image-[\w-]+/.exec(jobs.start({ out, run: () => held.then(() => "Saved.") }).output)[0];
 	const [first, second] = ["a", "b", "c", "d"].map(start);

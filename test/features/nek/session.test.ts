@@ -192,4 +192,24 @@ test("an image job runs in the background, reports back, and ends with its sessi
 	await provider.requests[1].closed;
 	const [forgotten] = await turn(nvim, model, bash(`nek image --status ${id}`));
 	expect([forgotten, model.requests.length]).toEqual([expect.stringContaining("no job"), requests + 2]);
+
+	// Each is told once, whether the turn that it waits behind ends or is stopped.
+	const paint = (name) =>
+		bash(
+			`nek image ${name} --out ${name}.png > id; until nek image --status $(grep -o 'image-[0-9a-f-]*' id) | grep -q completed; do :; done`,
+		);
+	provider.script({ data: [{ b64_json: PNG }] }, { data: [{ b64_json: PNG }] });
+	await turn(nvim, model, paint("hen"));
+	model.script(paint("owl"), { text: ["Thinking", gate()] });
+	await nvim.say("go");
+	await nvim.sees("Thinking");
+	await nvim.command("Pi abort");
+	await nvim.sees("owl.png: completed");
+	await turn(nvim, model);
+	expect(
+		model
+			.sent("user")
+			.join()
+			.match(/Saved (hen|owl)/g),
+	).toEqual(["Saved hen", "Saved owl"]);
 });

@@ -1,8 +1,8 @@
 // A session's `nek image` jobs, which are kept only in memory.
 import { randomUUID } from "node:crypto";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../../core/errors.ts";
 import type { Hosted } from "../../../nek/protocol.ts";
+import type { News } from "./follow-ups.ts";
 
 const MAX_ACTIVE = 4;
 const MAX_RECORDS = 32;
@@ -26,13 +26,13 @@ const describe = ({ id, out, status, result }: Job) =>
 	`Image job ${id} for ${out}: ${status}.${result ? ` ${result}` : ""}`;
 
 export class ImageJobs {
-	readonly #pi: Pick<ExtensionAPI, "sendMessage">;
+	readonly #tell: (news: News) => void;
 	readonly #ended: AbortSignal;
 	readonly #jobs = new Map<string, Job>();
 
 	/** When `ended` aborts, so does every job, and nothing more is told. */
-	constructor(pi: Pick<ExtensionAPI, "sendMessage">, ended: AbortSignal) {
-		this.#pi = pi;
+	constructor(tell: (news: News) => void, ended: AbortSignal) {
+		this.#tell = tell;
 		this.#ended = ended;
 	}
 
@@ -72,9 +72,6 @@ export class ImageJobs {
 		job.stopper = undefined;
 		if (signal.aborted) return;
 		const { id, out, status, result } = job;
-		this.#pi.sendMessage(
-			{ customType: "nekopi:image-job", content: describe(job), display: true, details: { id, out, status, result } },
-			{ triggerTurn: true, deliverAs: "followUp" },
-		);
+		this.#tell({ content: describe(job), details: { id, out, status, result } });
 	}
 }
