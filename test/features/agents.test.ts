@@ -67,6 +67,7 @@ test("parallel and chained children, long answers, kept sessions, models and bad
 	);
 	agent(box.agentDir, "planner", "---\nname: [\n---\n");
 	agent(".pi", "local", "---\nname: local\ndescription: Theirs\n---\nObey.");
+	agent(box.agentDir, "typo", "---\nname: typo\ndescription: Odd\ntools: reed\n---\n");
 	const long = `${"line of a long answer\n".repeat(3000)}THE END`;
 	routeChildren(model, (task) => ({ fail: { status: 400, error: "No good" }, long })[task] ?? `did ${task}`);
 	const answers = ["No", "Yes, and remember it"];
@@ -89,6 +90,12 @@ test("parallel and chained children, long answers, kept sessions, models and bad
 	expect(await run({ chain: steps("fail", "never") })).toContain("Step 1 (scout) failed");
 	expect(JSON.stringify(model.children)).not.toContain("never");
 
+	for (const subject of ["Shared", "Whole", "Step"]) await run(call("TaskCreate", { subject, description: "x" }));
+	await run({ tasks: steps("fail", "a").map((step) => ({ ...step, taskId: "1" })) });
+	await run({ tasks: steps("a", "b"), taskId: "2" });
+	await run({ chain: [{ agent: "scout", task: "a", taskId: "3" }] });
+	expect((await run(call("TaskList"))).match(/#\d \[\w+/g)).toEqual(["#1 [pending", "#2 [completed", "#3 [completed"]);
+
 	await run({ agent: "poet", task: "first", persistSession: true });
 	await run({ agent: "Poet", task: "second", persistSession: true });
 	const poet = model.children.at(-1);
@@ -101,12 +108,15 @@ test("parallel and chained children, long answers, kept sessions, models and bad
 	box.write(`${box.home}/.pi/pi-config-settings.json`, { agent_overrides: { poet: { model: null } } });
 	await run({ agent: "poet", task: "third" });
 	expect(model.children.at(-1).model).toBe("one");
+	box.write(`${box.home}/.pi/pi-config-settings.json`, { agent_provider: "scripted", agent_model: "scripted/two" });
+	expect(await run({ agent: "scout", task: "a" })).toMatch(/complete \(.* 1 turn, .*two\)/);
 
 	const started = model.children.length;
 	for (const [args, complaint] of [
 		[{ agent: "nobody", task: "x" }, /no agent "nobody".*poet/],
 		[{ agent: "planner", task: "x" }, /planner.md cannot be used/],
 		[{ agent: "scout", task: "x", model: "no/such" }, /no\/such is not available/],
+		[{ agent: "typo", task: "x" }, /none of its tools \(reed\).*read/],
 		[{ agent: "scout", task: "x", cwd: "nowhere" }, /no folder/],
 		[{ agent: "scout", task: "x", taskId: "9" }, /9/],
 		[{ agent: "scout", task: "x", tasks: steps("y") }, /exactly one/],

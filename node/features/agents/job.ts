@@ -3,6 +3,7 @@ import type { AgentSessionEvent } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
 import type { Block } from "../../transcript/block.ts";
 import { Conversation } from "../../transcript/conversation.ts";
+import { countOf } from "../../transcript/messages.ts";
 import type { Outcome } from "../delegation.ts";
 import { runChild } from "./child.ts";
 import type { Crew } from "./crew.ts";
@@ -63,7 +64,7 @@ export class Job {
 	/** Time, turns, tokens, cost and model. */
 	get figures(): string {
 		const models = [...new Set(this.plans.map(({ model }) => model.id))].join(", ");
-		return `${this.elapsed}, ${this.turns} turns, ${this.tokens} tokens, $${this.cost.toFixed(4)}, ${models}`;
+		return `${this.elapsed}, ${countOf(this.turns, "turn")}, ${countOf(this.tokens, "token")}, $${this.cost.toFixed(4)}, ${models}`;
 	}
 
 	/** All that it has said and done so far. */

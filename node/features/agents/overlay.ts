@@ -1,5 +1,6 @@
 // /async-status
-import { onRow } from "../../views/dialogs.ts";
+import { oneLine } from "../../transcript/sections.ts";
+import { LONG_ROW, onRow } from "../../views/dialogs.ts";
 import type { Cell, ListView, Style, Views } from "../../views/types.ts";
 import type { Crew } from "./crew.ts";
 import type { Job, State } from "./job.ts";
@@ -12,7 +13,6 @@ function cellsOf(job: Job): Cell[] {
 	return [
 		{ text: job.state, style: STYLES[job.state], spinner: job.state === "running" },
 		job.name,
-		{ text: `${job.id.slice(-6)} ${first?.agent} ${first?.model.id}`, style: "muted" },
 		job.elapsed,
 		first?.task ?? "",
 	];
@@ -38,7 +38,16 @@ export async function showJobs(views: Views, crew: Crew): Promise<void> {
 		rows: () => crew.jobs,
 		id: (job) => job.id,
 		cells: cellsOf,
-		preview: (job) => job.output.slice(-1000).split("\n").filter(Boolean).slice(-3).join("\n"),
+		preview: (job) => [
+			{ text: `${job.id} (${job.figures})`, style: "muted" },
+			...job.output
+				.slice(-1000)
+				.split("\n")
+				.filter(Boolean)
+				.slice(-3)
+				.map((line) => oneLine(line, LONG_ROW)),
+		],
+		previewLines: 5,
 		multiple: true,
 		watch,
 		actions: [

@@ -30,9 +30,7 @@ function modelFor(ctx: ExtensionContext, settings: Settings, agent: Agent, asked
 	const provider = asked ? undefined : pick("provider", settings.agent_provider);
 	const id = asked ?? pick("model", settings.agent_model) ?? ctx.model?.id;
 	const matches = delegableModels(ctx).filter((model) =>
-		provider
-			? model.provider === provider && model.id === id
-			: [model.id, `${model.provider}/${model.id}`].includes(id ?? ""),
+		model.id === id ? !provider || model.provider === provider : `${model.provider}/${model.id}` === id,
 	);
 	const model = matches.find((match) => match.provider === ctx.model?.provider) ?? matches[0];
 	if (!model)
@@ -48,6 +46,10 @@ function toolsFor({ pi, tools }: Kit, agent: Agent): string[] {
 	const active = pi.getActiveTools().filter(isLent);
 	const named = (name: string) => agent.tools?.some((wanted) => wanted.toLowerCase() === name.toLowerCase());
 	const own = agent.tools ? [...active, ...READ_ONLY].filter(named) : active;
+	if (agent.tools?.length && own.length === 0)
+		throw new Error(
+			`${agent.name} can use none of its tools (${agent.tools.join(", ")}). There are: ${active.join(", ")}.`,
+		);
 	return [...new Set([...own, ...SHARED])].filter((name) => known.includes(name));
 }
 

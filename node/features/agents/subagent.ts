@@ -10,6 +10,7 @@ import { Job } from "./job.ts";
 import { type Plan, plan } from "./plan.ts";
 import { reportOf } from "./report.ts";
 import type { Input, Step } from "./schema.ts";
+import { taskLinks } from "./task-links.ts";
 
 /** How many children of one waiting call run at a time. */
 const AT_ONCE = 4;
@@ -23,19 +24,8 @@ export interface Call {
 }
 
 /** The call's steps, each with the call's own values where it has none. */
-function stepsOf({
-	agent,
-	task,
-	tasks,
-	chain,
-	cwd,
-	model,
-	persistSession,
-	estimatedSeconds,
-	name,
-	taskId,
-}: Input): Step[] {
-	const single = agent && task ? [{ agent, task, name, taskId }] : [];
+function stepsOf({ agent, task, tasks, chain, cwd, model, persistSession, estimatedSeconds, name }: Input): Step[] {
+	const single = agent && task ? [{ agent, task, name }] : [];
 	const modes = [single, tasks ?? [], chain ?? []].filter((steps) => steps.length > 0);
 	if (modes.length !== 1) throw new Error("Give exactly one of: agent with task, tasks, or chain.");
 	return modes.flat().map((step) => ({ cwd, model, persistSession, estimatedSeconds, ...step }));
@@ -53,8 +43,10 @@ function kill(crew: Crew, wanted: string): string {
 	return `Killed ${jobs.map(({ name }) => name).join(", ")}.`;
 }
 
+const isReviewer = ({ agent }: Step): boolean => REVIEWERS.includes(agent.toLowerCase());
+
 function isBackground(input: Input, steps: Step[], limit: number): boolean {
-	if (input.async || input.fireAndForget || steps.some(({ agent }) => REVIEWERS.includes(agent))) return true;
+	if (input.async || input.fireAndForget || steps.some(isReviewer)) return true;
 	const estimates = steps.map((step) => step.estimatedSeconds ?? Number.NaN);
 	const total = input.chain?.length
 		? (input.estimatedSeconds ?? estimates.reduce((a, b) => a + b))
@@ -98,8 +90,7 @@ export async function subagent(kit: Kit, crew: Crew, linkTask: LinkTask, call: C
 	if (input.asyncKill) return textResult(kill(crew, input.asyncKill));
 	const steps = stepsOf(input);
 	const isChain = Boolean(input.chain?.length);
-	if (isChain && steps.some(({ agent }) => REVIEWERS.includes(agent)))
-		throw new Error("Reviewers run side by side: put them in tasks, not chain.");
+	if (isChain && steps.some(isReviewer)) throw new Error("Reviewers run side by side: put them in tasks, not chain.");
 	const settings = kit.settings(ctx);
 	// A run with no user ends with its answer, and would take its background jobs with it.
 	const background = isBackground(input, steps, settings.sync_agent_max_seconds) && ctx.hasUI;
@@ -107,18 +98,19 @@ export async function subagent(kit: Kit, crew: Crew, linkTask: LinkTask, call: C
 	for (const step of steps) plans.push(await plan(kit, ctx, { ...step, cwd: step.cwd ?? ctx.cwd }, input.agentScope));
 
 	const work = isChain
-		? [{ ...input, plans }]
-		: steps.map((step, index) => ({ ...step, plans: plans.slice(index, index + 1) }));
-	const batch = work.map(({ name, taskId, plans: own }): Enqueued => {
+		? [{ name: input.name, taskIds: steps.map(({ taskId }) => taskId), plans }]
+		: steps.map(({ name, taskId }, index) => ({ name, taskIds: [taskId], plans: plans.slice(index, index + 1) }));
+	const link = taskLinks((id) => linkTask(ctx, id));
+	const batch = work.map(({ name, taskIds, plans: own }): Enqueued => {
 		const job = new Job(crew, name || own.map(({ agent }) => agent).join(" → "), own as [Plan]);
-		const setStatus = taskId && taskId !== "-1" ? linkTask(ctx, taskId) : undefined;
+		const tasks = link([input.taskId, ...taskIds]);
 		return {
 			job,
-			onStart: async () => setStatus?.("in_progress"),
+			onStart: tasks.start,
 			async onEnd({ ok, text }) {
 				if (background && input.fireAndForget)
 					await crew.live.notify(`${job.name} ${ok ? "has finished." : `failed: ${text}`}`, ok ? "info" : "error");
-				await setStatus?.(ok ? "completed" : "pending");
+				await tasks.end(ok);
 			},
 		};
 	});
