@@ -1,6 +1,7 @@
 import { createConnection } from "node:net";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { SETTING_KEYS } from "../../node/core/settings-table.ts";
 import { connect } from "../../node/core/sockets.ts";
 import { Queue } from "../../node/features/coms/queue.ts";
 import { call, gate, textOf } from "../support/model.ts";
@@ -54,6 +55,8 @@ test("the chat, a terminal Pi and a plain Pi talk, and the window shows it", asy
 	await chat.pi("coms");
 	await chat.pi("coms-queue");
 	await chat.sees(/Use \/coms start[\s\S]*coms not active — no queue/);
+	await chat.pi("coms start ann");
+	await chat.sees('"ann" is not understood');
 	await chat.pi("coms start --cname ann");
 	await terminal.say("/coms start --cname bob --purpose Knows the schema");
 	await terminal.sees("Online as bob");
@@ -69,7 +72,7 @@ test("the chat, a terminal Pi and a plain Pi talk, and the window shows it", asy
 	expect(model.sent("tool")[0]).toMatch(/^ann .*idle, scripted\/one, context \d+%.*\nbob .*Knows the schema$/);
 
 	await chat.step(":Pi coms window<CR>", /bob +idle +scripted\/one +context 0% +0 queued +Knows/);
-	expect(chat.screen.text).not.toMatch(/cy +idle/);
+	await chat.sees(/cy +idle/);
 	await chat.focused();
 	for (const message of ["quick", "slow", "last"]) {
 		await chat.step("s", "Message to bob");
@@ -84,7 +87,7 @@ test("the chat, a terminal Pi and a plain Pi talk, and the window shows it", asy
 	await chat.step("<Esc>", "Peers of ann");
 	await chat.step("t", "There are no tasks");
 	await chat.step("<Esc>", "Peers of ann");
-	await terminal.stop();
+	await Promise.all([terminal.stop(), plain.stop()]);
 	await chat.sees("No other peer is online");
 	expect(log.told).toHaveLength(1);
 });
@@ -252,45 +255,45 @@ test("8 peers, 1,000 messages and seeded kills: none is lost silently, and none 
 }, async () => {
 	const { model, box } = await world();
 	const names = Array.from({ length: 8 }, (_, index) => `p${index}`);
+	// Over 1,000 turns the other features would take much of the time.
+	const others = SETTING_KEYS.filter((key) => key.endsWith("_enable") && key !== "coms_enable");
+	box.write(`${box.home}/.pi/pi-config-settings.json`, Object.fromEntries(others.map((key) => [key, false])));
 	const peers = [];
-	for (const name of names) peers.push(await online(box, name));
+	for (const pair of [0, 2, 4, 6])
+		peers.push(...(await Promise.all(names.slice(pair, pair + 2).map((name) => online(box, name)))));
 	const random = await fc.sample(fc.noBias(fc.nat(1e6)), { seed: 9, numRuns: 1002 });
-	// The last two only receive, and die part-way.
-	const deaths = new Map([
-		[100 + (random.pop() % 300), 6],
-		[500 + (random.pop() % 300), 7],
-	]);
+	// The last two only receive, and each dies with one of its messages in hand.
+	const lives = { 6: 5 + (random.pop() % 30), 7: 40 + (random.pop() % 30) };
+	const targetOf = (index) => ((index % 6) + 1 + (random[index] % 7)) % 8;
 	const log = routePeers(model, (prompt) => {
-		peers[deaths.get(log.heard.length)]?.kill();
+		const target = targetOf(Number(prompt.slice(1)));
+		if (--lives[target] === 0) peers[target].kill();
 		return `Re: ${prompt}`;
 	});
 	const route = model.intercept;
 	const plans = names.slice(0, 6).map(() => []);
-	for (const [index, roll] of random.entries()) {
-		const from = index % 6;
-		plans[from].push({ name: "coms_send", args: { target: names[(from + 1 + (roll % 7)) % 8], prompt: `m${index}` } });
-	}
+	for (const index of random.keys())
+		plans[index % 6].push({ name: "coms_send", args: { target: names[targetOf(index)], prompt: `m${index}` } });
+	// None sends before all are in their own turn, since one that is answering a peer may not send to it.
+	const [asked, allAsked] = [new Set(), gate()];
 	model.intercept = (request) => {
 		const [, sender] = /^send (\d)/.exec(textOf(request.messages.at(-1))) ?? [];
-		return sender ? { calls: plans[sender] } : route(request);
+		if (sender && asked.add(sender).size === plans.length) allAsked.open();
+		return sender ? { text: [allAsked], calls: plans[sender] } : route(request);
 	};
-	await Promise.all(
-		plans.map((_, index) =>
-			peers[index].send({ type: "prompt", message: `send ${index}`, streamingBehavior: "followUp" }),
-		),
-	);
+	for (const index of plans.keys()) peers[index].send({ type: "prompt", message: `send ${index}` });
 	const results = () => peers.flatMap((pi) => pi.of("tool_execution_end")).map(({ result }) => result.content[0].text);
-	await expect.poll(() => results().length, { timeout: 200_000 }).toBe(1000);
+	await expect.poll(() => results().length, { timeout: 200_000, interval: 250 }).toBe(1000);
 	const idOf = (text) => /msg_id (\S+),/.exec(text)?.[1];
 	const accepted = results().flatMap((text) => idOf(text) ?? []);
 	await expect.poll(() => log.told.length, { timeout: 200_000 }).toBe(accepted.length);
 	expect(log.told.map(idOf).sort()).toEqual(accepted.sort());
-	expect(results().filter((text) => !idOf(text) && !/offline|No peer|You are answering/.test(text))).toEqual([]);
+	expect(results().filter((text) => !idOf(text) && !/offline|No peer|in time/.test(text))).toEqual([]);
 	const heard = log.heard.map((text) => /\] (m\d+)/.exec(text)[1]);
 	expect(new Set(heard).size).toBe(heard.length);
 	const failed = log.told.filter((text) => !text.startsWith("[reply from"));
 	expect(failed.filter((text) => !/^\[failed: p[67].*offline/.test(text))).toEqual([]);
-	expect([failed.length > 0, accepted.length - failed.length > 700]).toEqual([true, true]);
+	expect([failed.length >= 2, accepted.length - failed.length > 700]).toEqual([true, true]);
 });
 
 test("whatever happens to a queue, each message settles at most once and the rest keep their order", async () => {

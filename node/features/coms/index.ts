@@ -16,21 +16,26 @@ const INACTIVE = "📡 coms not active — no queue. Run /coms start first.";
 const stationOf = (ctx: ExtensionContext) => findLive(ctx)?.find<Station>(KEY);
 
 /** A value runs to the next flag, so a purpose needs no quotes. */
-function identityOf(typed: string, ctx: ExtensionContext): Identity {
+function flagsOf(typed: string) {
 	const flags = typed.split(/(?:^|\s+)(?=--[a-z])/).filter(Boolean);
 	const args = flags.map((flag) => flag.replace(/^(--\w+)[\s=]+(["']?)(.*)\2$/s, "$1=$3"));
 	const word = { type: "string" } as const;
-	const { values } = parseArgs({
-		args,
-		options: { cname: word, purpose: word, project: word, explicit: { type: "boolean" } },
-	});
+	try {
+		return parseArgs({ args, options: { cname: word, purpose: word, project: word, explicit: { type: "boolean" } } })
+			.values;
+	} catch {
+		throw new Error(`"${typed}" is not understood. ${USAGE}`);
+	}
+}
+
+function identityOf(typed: string, ctx: ExtensionContext): Identity {
 	const id = ctx.sessionManager.getSessionId();
 	const {
 		cname: name = `agent-${id.slice(-6)}`,
 		purpose = "",
 		project = projectRoot(ctx.cwd),
 		explicit = false,
-	} = values;
+	} = flagsOf(typed);
 	if (!/^[\p{L}\p{N}._-]{1,40}$/u.test(name))
 		throw new Error("A name has up to 40 letters, digits, dots, dashes and underscores.");
 	return { id, name, purpose: purpose.slice(0, 200), project, explicit, cwd: ctx.cwd };

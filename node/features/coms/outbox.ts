@@ -1,5 +1,6 @@
 // This peer's connections to others, and the messages that it has sent on them. Each of those settles once.
 import { randomUUID } from "node:crypto";
+import { ErrorCodes, ResponseError } from "vscode-jsonrpc/node";
 import { connect, type Peer } from "../../core/sockets.ts";
 import type { Entry } from "./directory.ts";
 import { type Method, type Params, SETTLED, type Settlement } from "./wire.ts";
@@ -22,7 +23,9 @@ export async function request<R>(peer: Peer, method: Method, params: object, tim
 	try {
 		return await Promise.race([peer.rpc.sendRequest<R>(method, params), late.promise]);
 	} catch (error) {
-		throw peer.gone.aborted ? new Error("The peer has gone offline.") : error;
+		// A write to a peer that has just died fails before its connection closes.
+		const isUnsent = error instanceof ResponseError && error.code === ErrorCodes.MessageWriteError;
+		throw peer.gone.aborted || isUnsent ? new Error("The peer has gone offline.") : error;
 	} finally {
 		clearTimeout(timer);
 	}

@@ -1,4 +1,6 @@
 // /coms window and /coms-queue.
+import { messageOf } from "../../core/errors.ts";
+import { displayPath } from "../../core/paths.ts";
 import { ask, inform, onRow } from "../../views/dialogs.ts";
 import type { Views } from "../../views/types.ts";
 import type { Exchange, Station } from "./station.ts";
@@ -32,7 +34,10 @@ function conversationsWith(station: Station, { id }: Row): string {
 }
 
 export async function showPeers(views: Views, station: Station): Promise<void> {
-	let rows = await station.peers("*", false);
+	// One that keeps out of lists shows once there is a conversation with it.
+	const isShown = ({ id, explicit }: Row) => !explicit || station.exchanges.some(({ peer }) => peer.id === id);
+	const look = async () => (await station.peers("*", true)).filter(isShown);
+	let rows = await look();
 	async function write(row: Row): Promise<void> {
 		let problem: string | undefined;
 		let prompt: string | undefined;
@@ -40,7 +45,7 @@ export async function showPeers(views: Views, station: Station): Promise<void> {
 		do {
 			prompt = await ask(views, { title: `Message to ${row.name}`, message: problem, value: prompt, multiline: true });
 			problem = prompt?.trim()
-				? await station.send(row.id, { prompt, report: false }, true).then(() => undefined, String)
+				? await station.send(row.id, { prompt, report: false }, true).then(() => undefined, messageOf)
 				: undefined;
 		} while (problem);
 	}
@@ -57,12 +62,15 @@ export async function showPeers(views: Views, station: Station): Promise<void> {
 		],
 		preview(row) {
 			const last = station.exchanges.findLast(({ peer }) => peer.id === row.id);
-			return [{ text: row.cwd, style: "muted" }, last ? lines(last).slice(0, 1000) : ""];
+			return [
+				{ text: [displayPath(row.cwd), row.purpose].filter(Boolean).join(": "), style: "muted" },
+				last ? lines(last).slice(0, 1000) : "",
+			];
 		},
 		previewLines: 6,
 		watch: (changed) =>
 			ticking(async () => {
-				rows = await station.peers("*", false).catch(() => rows);
+				rows = await look().catch(() => rows);
 				changed();
 			}),
 		actions: [
