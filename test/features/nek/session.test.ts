@@ -205,7 +205,9 @@ test("an image job runs in the background, reports back, and ends with its sessi
 	await nvim.sees("Thinking");
 	await nvim.command("Pi abort");
 	await nvim.sees("owl.png: completed");
-	await turn(nvim, model);
+	model.script("Carrying on");
+	await nvim.say("go");
+	await nvim.sees("Carrying on");
 	expect(
 		model
 			.sent("user")
