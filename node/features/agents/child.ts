@@ -1,5 +1,4 @@
 // One subagent: a Pi session in this process, which lasts for one task.
-import { createHash } from "node:crypto";
 import {
 	type AgentSession,
 	type AgentSessionEvent,
@@ -11,6 +10,7 @@ import {
 	SessionManager,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { hashOf } from "../../core/hash.ts";
 import { Lease } from "../../core/lease.ts";
 import { forProcess } from "../../core/lifetimes.ts";
 import { statePath } from "../../core/paths.ts";
@@ -42,7 +42,7 @@ function resourcesFor(parent: AgentSession, { cwd, prompt }: Plan): ResourceLoad
 
 /** The session that an agent keeps for a folder. */
 function keptSession({ agent, cwd }: Plan): { manager: SessionManager; [Symbol.dispose](): void } {
-	const name = createHash("sha256").update(`${agent}\0${cwd}`).digest("hex").slice(0, 24);
+	const name = hashOf(`${agent}\0${cwd}`);
 	const file = statePath("agent-sessions", `${name}.jsonl`);
 	const lease = new Lease(file);
 	if (inUse.has(file) || lease.take())

@@ -1,5 +1,5 @@
 // One answer from an agent's command-line program, as a stream of Pi's.
-import { createHash } from "node:crypto";
+
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -13,6 +13,7 @@ import {
 } from "@earendil-works/pi-ai";
 import { serializeConversation } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
+import { hashOf } from "../../core/hash.ts";
 import { statePath } from "../../core/paths.ts";
 import { readState, updateState } from "../../core/state.ts";
 import type { Dialect, Ending, Line } from "./dialects.ts";
@@ -30,8 +31,7 @@ export interface Turn {
 }
 
 /** Holds the time of the latest answer in one of the program's own sessions, and its cost so far. */
-const markOf = (id: string): string =>
-	statePath("cli-sessions", `${createHash("sha256").update(id).digest("hex").slice(0, 24)}.json`);
+const markOf = (id: string): string => statePath("cli-sessions", `${hashOf(id)}.json`);
 
 /** The answer being built. */
 class Reply {

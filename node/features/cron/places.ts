@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { hashOf } from "../../core/hash.ts";
 import { statePath } from "../../core/paths.ts";
 import { projectRoot } from "../../core/settings.ts";
 
@@ -12,17 +12,15 @@ export interface Place {
 	runsFile: string;
 }
 
-const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 24);
-
 export function placesOf(ctx: ExtensionContext): { project: Place; session: Place } {
 	const root = projectRoot(ctx.cwd);
-	const own = statePath("cron", `session-${digest(ctx.sessionManager.getSessionId())}`);
+	const own = statePath("cron", `session-${hashOf(ctx.sessionManager.getSessionId())}`);
 	return {
 		project: {
 			scope: "project",
 			root,
 			file: join(root, ".pi/cron/crons.json"),
-			runsFile: statePath("cron", `${digest(root)}.runs.json`),
+			runsFile: statePath("cron", `${hashOf(root)}.runs.json`),
 		},
 		session: { scope: "session", root, file: `${own}.json`, runsFile: `${own}.runs.json` },
 	};

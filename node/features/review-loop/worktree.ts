@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { commitOf, fields, git, gitRoot } from "../../core/git.ts";
+import { hashOf } from "../../core/hash.ts";
 import { statePath } from "../../core/paths.ts";
 import { readState, updateState } from "../../core/state.ts";
 import type { Stored } from "./verdict.ts";
@@ -41,7 +42,7 @@ export async function readWorktree(folder: string): Promise<Worktree | undefined
 	const entries = fields(status);
 	const paths = [...new Set(entries.map((entry) => entry.slice(3)))].sort();
 	// Outside the project, where no edit or checkout can touch it.
-	const file = statePath("reviews", `${createHash("sha256").update(root).digest("hex").slice(0, 24)}.json`);
+	const file = statePath("reviews", `${hashOf(root)}.json`);
 	return {
 		root,
 		head,
