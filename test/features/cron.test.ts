@@ -1,6 +1,7 @@
 import { readdirSync, utimesSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { updateState } from "../../node/core/state.ts";
 import { Book } from "../../node/features/cron/book.ts";
 import { nextRun } from "../../node/features/cron/schedule.ts";
 import { call, gate } from "../support/model.ts";
@@ -28,11 +29,11 @@ const runEnded = (box) =>
 		.not.toContain("runner");
 
 /** Makes every job due, as time would. Each Pi notices within seconds, and sooner for a touched file. */
-function bringDue(box) {
+async function bringDue(box) {
 	for (const file of runsFiles(box)) {
-		const all = JSON.parse(box.read(file));
-		for (const runs of Object.values(all)) runs.nextRun = 1;
-		box.write(file, all);
+		await updateState(file, (all) => {
+			for (const runs of Object.values(all)) runs.nextRun = 1;
+		});
 	}
 	utimesSync(`${box.project}/${FILE}`, new Date(), new Date());
 }
@@ -73,7 +74,9 @@ test("records typed by hand are read, run only in their own folder, and are remo
 	const book = new Book({ scope: "session", root: box.project, file, runsFile });
 	const typed = { ID: 1, Task: "Tidy", cwd: "gone", cron: "", athour: "9" };
 	const copy = { id: "1", task: "Other", cwd: "/old/place", intervalMs: 60_000 };
-	box.write(FILE, [typed, copy, { task: "No id" }]);
+	box.write(FILE, { jobs: [copy] });
+	expect(() => book.list()).toThrow('no list named "tasks"');
+	box.write(FILE, { version: "1", tasks: [typed, copy, { task: "No id" }] });
 	const [first, second, third] = book.list();
 	expect(first).toMatchObject({ state: "scheduled", cwd: `${box.project}/gone`, stored: { id: "1", atHour: 9 } });
 	expect([second.cwd, third.problem]).toEqual([box.project, "it needs an id"]);
@@ -99,17 +102,17 @@ test("a persisted job fires once among several Pis, never overlaps, and goes on 
 	expect(model.sent("user")[0]).toContain("persist set to true: every weekday at 09:00");
 	expect(box.git("status", "--porcelain", "-uall")).toBe(`?? ${FILE}\n`);
 	const stored = box.read(FILE);
-	bringDue(box);
+	await bringDue(box);
 	await expect.poll(() => model.children.length).toBe(1);
 
 	const others = [rpc(box), rpc(box)];
-	bringDue(box);
+	await bringDue(box);
 	await Promise.all(others.map((pi) => pi.say("/status")));
 	expect(others[0].notices().join()).toMatch(/Morning \(cron 0 9 \* \* 1-5, project, running/);
 	expect(model.children).toHaveLength(1);
 	process.kill(await hostOf(first), "SIGKILL");
 	await first.sees("The host was killed");
-	bringDue(box);
+	await bringDue(box);
 	await expect.poll(() => model.sent("user").join()).toMatch(/Cron: Morning: complete[\s\S]*Summary made/);
 	await runEnded(box);
 	await Promise.all(others.map((pi) => pi.say("/status")));
@@ -141,13 +144,21 @@ test("a cloned project's jobs wait for consent, broken ones stay on disk, and th
 	await nvim.step("<Down><CR>", /scheduled +every 40d/);
 	await nvim.keys("<Esc>");
 	for (let failures = 1; failures <= 3; failures++) {
-		bringDue(box);
+		await bringDue(box);
 		await expect.poll(() => model.sent("user").filter((text) => text.includes("No good")).length).toBe(failures);
 		await runEnded(box);
 	}
 	await expect.poll(() => nvim.textOf("pinion-chat")).toContain("paused after 3 failures");
 	await nvim.pi("cron rm aaa");
 	expect(JSON.parse(box.read(FILE).slice(1))).toEqual({ version: 1, tasks: [broken] });
+
+	const listed = nvim.pi("cron list");
+	await nvim.sees(/broken +daily/);
+	await nvim.focused();
+	await nvim.step("x", 'Remove "Odd"?');
+	await nvim.step("<CR>", "No jobs here");
+	await nvim.keys("<Esc>");
+	await listed;
 
 	box.write(FILE, "{ damaged");
 	model.script(
@@ -164,7 +175,7 @@ test("a cloned project's jobs wait for consent, broken ones stay on disk, and th
 		expect.stringMatching(/^Scheduled/),
 	]);
 	await nvim.pi("reload");
-	bringDue(box);
+	await bringDue(box);
 	await nvim.sees("Async jobs: none");
 	expect(box.read(FILE)).toBe("{ damaged");
 	await nvim.pi("cron --project x");

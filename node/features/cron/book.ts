@@ -1,10 +1,12 @@
 // The jobs of one scope. What they are is in one file, and how their runs went in another, outside the project.
-import { createHash, randomUUID } from "node:crypto";
+
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
 import { isAliveSince } from "../../core/boot.ts";
 import { type Consent, grantConsent, hasConsent } from "../../core/consent.ts";
 import { messageOf } from "../../core/errors.ts";
+import { hashOf } from "../../core/hash.ts";
 import { isInside, resolvePath } from "../../core/paths.ts";
 import { type JsonObject, readState, StateError, updateState } from "../../core/state.ts";
 import type { Outcome } from "../delegation.ts";
@@ -173,15 +175,14 @@ export class Book {
 
 	/** A job whose schedule or task was edited by hand starts afresh. */
 	#key(stored: Stored): string {
-		return `${stored.id}-${createHash("sha256")
-			.update(JSON.stringify(essence(stored)))
-			.digest("hex")
-			.slice(0, 8)}`;
+		return `${stored.id}-${hashOf(JSON.stringify(essence(stored)), 8)}`;
 	}
 
-	#records({ tasks = [], version = 1 }: JsonObject): unknown[] {
-		if (version !== 1) throw new StateError(this.#file, `its version is ${version}, and only 1 is known`);
-		if (!Array.isArray(tasks)) throw new StateError(this.#file, '"tasks" is not a list');
+	#records({ version = 1, ...rest }: JsonObject): unknown[] {
+		// Jobs under another key, or one job alone, must not read as none.
+		const tasks = Object.keys(rest).length > 0 ? rest.tasks : [];
+		if (Number(version) !== 1) throw new StateError(this.#file, `its version is ${version}, and only 1 is known`);
+		if (!Array.isArray(tasks)) throw new StateError(this.#file, 'it has no list named "tasks"');
 		return tasks;
 	}
 

@@ -1,7 +1,7 @@
 // What cron_manage and /cron do.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { displayPath } from "../../core/paths.ts";
-import { onRow } from "../../views/dialogs.ts";
+import { choose, onRow } from "../../views/dialogs.ts";
 import type { ListView } from "../../views/types.ts";
 import type { Kit } from "../kit.ts";
 import type { Job } from "./book.ts";
@@ -82,6 +82,15 @@ export async function showJobs(kit: Kit, ctx: ExtensionContext, scheduler: Sched
 			await job.book.resume(job);
 		await scheduler.check();
 	}
+	async function discard(job: Job): Promise<void> {
+		const choices = [
+			{ label: "Remove it", value: true },
+			{ label: "Keep it", value: false },
+		];
+		const question = { title: `Remove "${job.description}"?`, message: String(job.stored.task ?? ""), choices };
+		if (await choose(kit.views(ctx), question)) await job.book.remove(job);
+		await scheduler.check();
+	}
 	const list: ListView<Job> = {
 		kind: "list",
 		title: "Cron jobs",
@@ -108,9 +117,7 @@ export async function showJobs(kit: Kit, ctx: ExtensionContext, scheduler: Sched
 				enable,
 				({ state }) => state === "needs consent" || state === "paused",
 			),
-			onRow({ name: "delete", keys: ["x"], label: "remove" }, (job) =>
-				job.book.remove(job).then(() => scheduler.check()),
-			),
+			onRow({ name: "delete", keys: ["x"], label: "remove" }, discard),
 			{ name: "scope", keys: ["<Tab>"], label: "scope", run: () => (showsAll = !showsAll) },
 		],
 	};
