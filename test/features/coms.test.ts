@@ -191,7 +191,6 @@ test("a message settles once when the user types, aborts or reloads, and when ti
 	});
 	const chat = await open(scene, "chat");
 	await chat.pi("coms start --cname bob");
-	await chat.pi("reload");
 	const ann = await online(box, "ann");
 	await use(model, ann, "send", { target: "bob", prompt: "steered" });
 	await chat.sees("Busy");
@@ -210,9 +209,22 @@ test("a message settles once when the user types, aborts or reloads, and when ti
 	await use(model, ann, "send", { target: "bob", prompt: "late" });
 	await expect.poll(() => log.told[2]).toMatch(/timed out: bob/);
 	hold.open();
-	await chat.pi("new");
+	await chat.misses("Working");
+
+	box.write(`${box.home}/.pi/pi-config-settings.json`, {});
+	hold = gate();
+	model.script(call("coms_send", { target: "ann", prompt: "across a reload" }), "Asked");
+	await chat.say("ask");
+	await chat.sees("Asked");
+	await chat.misses("Working");
+	await chat.command("Pi reload");
+	await chat.sees("Reloaded");
+	hold.open();
+	await expect.poll(() => log.told[3]).toMatch(/reply from ann.*Stalled/);
+	await chat.command("Pi new");
+	await expect.poll(() => directory(box).length).toBe(1);
 	expect(await use(model, ann, "list")).toBe("No other peer is online.");
-	expect(log.told).toHaveLength(3);
+	expect(log.told).toHaveLength(4);
 });
 
 test("bad frames, false names and a full queue are refused, under a long path, and the peer goes on", async () => {
