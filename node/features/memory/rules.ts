@@ -1,7 +1,10 @@
 // Memories that code enforces: their syntax, and what they apply to.
-import { relative } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { runInNewContext } from "node:vm";
 import picomatch from "picomatch";
+import { isInside, resolvePath } from "../../core/paths.ts";
+import { projectRoot } from "../../core/settings.ts";
 import type { RuleFields } from "./scores.ts";
 
 /** A tool call, as far as rules look at it. */
@@ -51,22 +54,41 @@ function matchesPattern(pattern: string, command: string): boolean {
 	}
 }
 
+/** Models quote what to match, which as it stands would match almost nothing. */
+const unquoted = (operand: string): string => /^(["'`])((?:(?!\1).)+)\1$/.exec(operand)?.[2] ?? operand;
+
+/** The top of the checkout or worktree that holds a file. */
+function checkoutOf(path: string): string | undefined {
+	const folder = dirname(path);
+	if (existsSync(join(folder, ".git"))) return folder;
+	return folder === path ? undefined : checkoutOf(folder);
+}
+
+function matchesFile(pattern: string, path: string, root: string): boolean {
+	const top = checkoutOf(path);
+	// A worktree's files count as the project's own, whatever its folder is called.
+	const own = top && projectRoot(top) === root ? join(root, relative(top, path)) : path;
+	const name = isInside(root, own) ? relative(root, own) : own.slice(1);
+	const anchored = /^(\/|~\/|\.\/)/.test(pattern) && resolvePath(pattern, root);
+	if (!/[*?{]/.test(pattern)) return `/${name}`.includes(pattern) || (anchored !== false && isInside(anchored, own));
+	const options = { dot: true };
+	return (
+		picomatch.isMatch(name, [pattern, `**/${pattern}`], options) ||
+		(anchored !== false && picomatch.isMatch(own, anchored, options))
+	);
+}
+
 /** `root` is the folder that file patterns are relative to. */
 export function isTriggered({ trigger }: RuleFields, { tool, command, paths }: Deed, root: string): boolean {
 	const [, kind, operand = ""] = TRIGGER.exec(String(trigger)) ?? [];
-	if (kind === "tool_name") return tool === operand;
-	if (kind === "bash_contains") return command?.includes(operand) ?? false;
-	if (kind === "bash_regex") return command !== undefined && matchesPattern(operand, command);
-	if (kind !== "file_modified") return false;
-	const isGlob = /[*?{]/.test(operand);
-	const matches = isGlob
-		? picomatch([operand, `**/${operand}`], { dot: true })
-		: (path: string) => path.includes(operand);
-	return paths.some((path) => matches(relative(root, path).replace(/^(\.\.\/)+/, "")));
+	if (kind === "tool_name") return tool === unquoted(operand);
+	if (kind === "bash_contains") return command?.includes(unquoted(operand)) ?? false;
+	if (kind === "bash_regex") return command !== undefined && matchesPattern(unquoted(operand), command);
+	return kind === "file_modified" && paths.some((path) => matchesFile(unquoted(operand), path, root));
 }
 
 /** The tool that must have been called before this command, if the verifier concerns it. */
 export function requiredBefore({ verifier }: RuleFields, command: string | undefined): string | undefined {
 	const [, tool, text = ""] = VERIFIER.exec(String(verifier)) ?? [];
-	return tool && command?.includes(text) ? tool : undefined;
+	return tool && command?.includes(unquoted(text)) ? tool : undefined;
 }
