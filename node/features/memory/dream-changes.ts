@@ -1,7 +1,7 @@
 // What a dream may do to the memory. The model only suggests; this decides, and keeps the way back.
 import { type Static, Type } from "typebox";
 import { Check } from "typebox/value";
-import { promote, propose } from "./proposals.ts";
+import { promote, proposalsOf, propose, withdraw } from "./proposals.ts";
 import { parseRule } from "./rules.ts";
 import { type Entry, hasRule, type Memory } from "./store.ts";
 import { CATEGORIES, entryText } from "./topics.ts";
@@ -27,12 +27,15 @@ export interface Changes {
 	added: Entry[];
 	reinforced: Entry[];
 	removed: Entry[];
-	proposed: number;
+	/** The ids of its proposals. */
+	proposed: string[];
 }
 
 export function parseSuggestions(answer: string): Static<typeof Suggestions> {
 	try {
-		const value = JSON.parse(answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1));
+		const json = answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1);
+		// Models write null for what they leave out.
+		const value = JSON.parse(json, (_key, part) => part ?? undefined);
 		if (Check(Suggestions, value)) return value;
 	} catch {
 		// Reported below.
@@ -51,7 +54,8 @@ function unlessMalformed(step: () => unknown): void {
 
 export function apply(memory: Memory, suggestions: Static<typeof Suggestions>): Changes {
 	const { add = [], reinforce = [], remove = [], skills = [], rules = [] } = suggestions;
-	const changes: Changes = { added: [], reinforced: [], removed: [], proposed: 0 };
+	const changes: Changes = { added: [], reinforced: [], removed: [], proposed: [] };
+	const earlier = new Set(proposalsOf(memory).map(({ id }) => id));
 	const isProtected = (entry: Entry) => entry.pinned || entry.enforced || hasRule(entry);
 	const found = (texts: string[]) =>
 		new Set(texts.flatMap((text) => memory.find(text.replace(/^(- )?\[\w+\] /, "")) ?? []));
@@ -63,7 +67,7 @@ export function apply(memory: Memory, suggestions: Static<typeof Suggestions>): 
 	for (const entry of found([...reinforce, ...add.map(({ text }) => text)])) {
 		changes.reinforced.push(structuredClone(entry));
 		memory.reinforce(entry);
-		if (promote(memory, entry)) changes.proposed++;
+		promote(memory, entry);
 	}
 	for (const { category: named, text, session } of add) {
 		const category = CATEGORIES.find((known) => known === named.toLowerCase());
@@ -78,49 +82,42 @@ export function apply(memory: Memory, suggestions: Static<typeof Suggestions>): 
 	}
 	const reason = "A dream suggested it.";
 	for (const { name, description, body } of skills) {
-		if (
-			propose(memory, {
-				destination: "skill",
-				category: "pattern",
-				text: description,
-				reason,
-				skill_name: name,
-				skill_body: JSON.stringify(body),
-			})
-		)
-			changes.proposed++;
+		const skill = { skill_name: name, skill_body: JSON.stringify(body) };
+		propose(memory, { destination: "skill", category: "pattern", text: description, reason, ...skill });
 	}
 	for (const { text, ...rule } of rules.filter(({ action }) => action === "block" || action === "warn")) {
-		unlessMalformed(
-			() =>
-				propose(memory, {
-					destination: "enforcement",
-					category: "lesson",
-					text: entryText(text),
-					reason,
-					...parseRule(rule),
-				}) && changes.proposed++,
+		unlessMalformed(() =>
+			propose(memory, {
+				destination: "enforcement",
+				category: "lesson",
+				text: entryText(text),
+				reason,
+				...parseRule(rule),
+			}),
 		);
 	}
+	changes.proposed = proposalsOf(memory).flatMap(({ id }) => (earlier.has(id) ? [] : id));
 	return changes;
 }
 
 /** Takes a dream's changes back, leaving alone what has been pinned or changed since. */
-export function revert(memory: Memory, { added, reinforced, removed }: Changes): void {
-	for (const { text, category } of added) {
-		const entry = memory.find(text, category);
-		if (entry && !entry.pinned && !hasRule(entry)) memory.remove(entry);
+export function revert(memory: Memory, { added, reinforced, removed, proposed }: Changes): void {
+	const now = (old: Entry) =>
+		memory.entries.find(({ category, text }) => category === old.category && text === old.text);
+	for (const entry of added.map(now)) if (entry && !entry.pinned && !hasRule(entry)) memory.remove(entry);
+	for (const old of reinforced) {
+		const facts = now(old)?.facts;
+		const before = Number(old.facts.evidenceCount) || 1;
+		if (!facts?.evidenceCount || facts.evidenceCount <= before) continue;
+		if (--facts.evidenceCount === before) facts.lastReinforced = old.facts.lastReinforced;
 	}
-	for (const { text, category, facts } of reinforced) {
-		const { evidenceCount, lastReinforced } = facts;
-		Object.assign(memory.find(text, category)?.facts ?? {}, { evidenceCount: evidenceCount ?? 1, lastReinforced });
-	}
-	for (const { text, category, facts } of removed) if (!memory.find(text, category)) memory.add(category, text, facts);
+	for (const old of removed) if (!now(old)) memory.put(old);
+	withdraw(memory, proposed);
 }
 
 export function describe({ added, reinforced, removed, proposed }: Changes): string[] {
-	const lines = Object.entries({ "+": added, "↑": reinforced, "-": removed }).flatMap(([sign, entries]) =>
-		entries.map(({ text }) => `${sign} ${text}`),
+	const lines = Object.entries({ Added: added, Reinforced: reinforced, Removed: removed }).flatMap(([verb, entries]) =>
+		entries.map(({ text }) => `${verb}: ${text}`),
 	);
-	return proposed > 0 ? [...lines, `${proposed} proposed for your decision in /memory`] : lines;
+	return proposed.length > 0 ? [...lines, `/memory has ${proposed.length} proposed for your decision.`] : lines;
 }

@@ -1,42 +1,47 @@
 // /dream, /dream-auto and the moments at which a dream is considered.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { completing, type Kit } from "../kit.ts";
+import type { WritePath } from "../write-path.ts";
+import { changing } from "./changing.ts";
 import type { Dreams } from "./dreams.ts";
 import { dreamFile } from "./folder.ts";
 
 /** Out of the way of the session's start, and of a prompt that was waiting for it. */
 const AFTER_START_MS = 2000;
 
-export function dreaming(kit: Kit): void {
+export function dreaming(kit: Kit, writePath: WritePath): void {
 	const { pi } = kit;
 	let starting: Promise<Dreams> | undefined;
 	let timers: NodeJS.Timeout[] = [];
 	let hasSettled = false;
+	/** Whether to look for a first dream, and ask about it, when the agent next comes to rest. */
+	let mayAsk: "about other sessions" | "about this one too" | undefined = "about other sessions";
 
 	function dreams(ctx: ExtensionContext): Promise<Dreams> {
-		starting ??= import("./dreams.ts").then(({ Dreams }) => new Dreams(kit, ctx));
+		starting ??= import("./dreams.ts").then(({ Dreams }) => new Dreams(kit, ctx, changing(kit, writePath, ctx)));
 		return starting;
 	}
-	const consider = async (ctx: ExtensionContext, withThisSession: boolean) =>
-		(await dreams(ctx)).maybe({ withThisSession });
 
 	// An ended session is dreamt on at the next start, so that quitting waits for nothing.
 	pi.on("session_start", (_event, ctx) => {
 		if (!ctx.hasUI) return;
-		const afterStart = async () => existsSync(dreamFile(ctx)) && (await dreams(ctx)).auto && consider(ctx, false);
+		const afterStart = async () => existsSync(dreamFile(ctx)) && (await dreams(ctx)).resume();
+		async function afterInterval(): Promise<void> {
+			if (!hasSettled) return;
+			mayAsk = "about this one too";
+			await (await dreams(ctx)).ifAgreed();
+		}
 		const every = kit.settings(ctx).dream_interval_hours * 3_600_000;
-		timers = [
-			setTimeout(afterStart, AFTER_START_MS).unref(),
-			setInterval(() => hasSettled && consider(ctx, true), every).unref(),
-		];
+		timers = [setTimeout(afterStart, AFTER_START_MS).unref(), setInterval(afterInterval, every).unref()];
 	});
-	// Nobody is asked anything before they have sent a prompt.
+	// The question comes as an answer ends: not before a first prompt, nor out of the blue, nor over a draft.
 	pi.on("agent_settled", (_event, ctx) => {
-		const folder = ctx.sessionManager.getSessionDir();
-		const isFirst = !hasSettled && ctx.hasUI && !existsSync(dreamFile(ctx));
 		hasSettled = true;
-		if (isFirst && existsSync(folder) && readdirSync(folder).length > 1) void consider(ctx, false);
+		if (!mayAsk || !ctx.hasUI || ctx.ui.getEditorText() !== "") return;
+		const withThisSession = mayAsk === "about this one too";
+		mayAsk = undefined;
+		void dreams(ctx).then((project) => project.ifUndecided({ withThisSession }));
 	});
 	pi.on("session_shutdown", async () => {
 		for (const timer of timers) clearTimeout(timer);

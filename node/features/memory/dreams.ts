@@ -6,33 +6,46 @@ import { projectRoot } from "../../core/settings.ts";
 import { readState, updateState } from "../../core/state.ts";
 import { choose } from "../../views/dialogs.ts";
 import type { Kit } from "../kit.ts";
+import type { Change } from "./changing.ts";
 import { apply, type Changes, describe, INSTRUCTIONS, parseSuggestions, revert } from "./dream-changes.ts";
 import { type Passage, unread } from "./dream-sources.ts";
 import { dreamFile, memoryFolder } from "./folder.ts";
 import { lineOf } from "./recall.ts";
-import { changeMemory, readMemory } from "./store.ts";
+import { readMemory } from "./store.ts";
 import { think } from "./thinking.ts";
 
 export interface DreamState {
 	/** Absent until the user has been asked. */
 	auto?: boolean;
-	/** The process that is dreaming. */
-	dreamer?: number;
+	/** The process that is dreaming, and when it gives up. After that its id may be another process's. */
+	dreamer?: { pid: number; until: number };
+	/** Whether a dream that the user asked for was cut off. */
+	owed?: boolean;
 	/** The bytes of each session file that have been dreamt on. A dream that is interrupted leaves them as they were. */
 	read?: Record<string, number>;
 	last?: Changes;
 }
 
+interface Occasion {
+	withThisSession: boolean;
+	asked: boolean;
+	/** Whether to say nothing if there is no dream after all. */
+	quiet: boolean;
+}
+
 const MOST_SHOWN = 400;
+const MOST_MINUTES = 15;
 
 export class Dreams {
 	readonly #kit: Kit;
 	readonly #ctx: ExtensionContext;
+	readonly #change: Change;
 	readonly #file: string;
 	readonly #folder: string;
 	readonly #ended = new AbortController();
 
-	constructor(kit: Kit, ctx: ExtensionContext) {
+	constructor(kit: Kit, ctx: ExtensionContext, change: Change) {
+		this.#change = change;
 		this.#kit = kit;
 		this.#ctx = ctx;
 		this.#file = dreamFile(ctx);
@@ -40,39 +53,58 @@ export class Dreams {
 	}
 
 	get auto(): boolean | undefined {
-		return (readState(this.#file) as DreamState).auto;
+		return this.#state().auto;
 	}
 
 	async setAuto(auto: boolean): Promise<void> {
 		await this.#update((state) => Object.assign(state, { auto }));
 	}
 
-	/** Dreams if there is something new and the user wants that, asking them the first time. Never rejects. */
-	async maybe({ withThisSession }: { withThisSession: boolean }): Promise<void> {
-		try {
-			const except = withThisSession ? undefined : this.#ctx.sessionManager.getSessionFile();
-			if (this.auto === false || (await this.#unread(except)).length === 0) return;
-			if (this.auto ?? (await this.#ask())) await this.#dream(except, false);
-		} catch (error) {
-			this.#tell(messageOf(error), "error");
-		}
+	/** At a session's start: the dream of the session before, or one that was cut off. */
+	resume(): Promise<void> {
+		return this.#reporting(async () => {
+			const { auto, owed = false } = this.#state();
+			if (auto || owed) await this.#dream({ withThisSession: owed, asked: owed, quiet: true });
+		});
 	}
 
-	/** Never rejects. */
+	ifAgreed(): Promise<void> {
+		return this.#reporting(async () => this.auto && this.#dream({ withThisSession: true, asked: false, quiet: true }));
+	}
+
+	/** Asks whether to dream automatically, if that is open and there is something to dream on. */
+	ifUndecided({ withThisSession }: { withThisSession: boolean }): Promise<void> {
+		return this.#reporting(async () => {
+			const occasion = { withThisSession, asked: false, quiet: true };
+			if (this.auto !== undefined || (await this.#unread(occasion)).length === 0) return;
+			// The user may have begun to type while the sessions were read.
+			if (this.#ctx.ui.getEditorText() === "" && (await this.#ask())) await this.#dream(occasion);
+		});
+	}
+
 	now(): Promise<void> {
-		return this.#dream(undefined, true).catch((error) => this.#tell(messageOf(error), "error"));
+		return this.#reporting(() => this.#dream({ withThisSession: true, asked: true, quiet: false }));
 	}
 
 	async undo(): Promise<string> {
-		const { last } = readState(this.#file) as DreamState;
+		const { last } = this.#state();
 		if (!last) return "There is no dream to undo.";
-		await changeMemory(this.#folder, (memory) => revert(memory, last));
+		await this.#change((memory) => revert(memory, last));
 		await this.#update((state) => delete state.last);
 		return "The last dream's changes are undone.";
 	}
 
 	end(): void {
 		this.#ended.abort();
+	}
+
+	#state(): DreamState {
+		return readState(this.#file);
+	}
+
+	/** Never rejects, since timers start dreams and nothing waits for them. */
+	async #reporting(work: () => Promise<unknown>): Promise<void> {
+		await work().catch((error) => this.#tell(messageOf(error), "error"));
 	}
 
 	#update<R>(change: (state: DreamState) => R): Promise<R> {
@@ -83,14 +115,15 @@ export class Dreams {
 		if (!this.#ended.signal.aborted) this.#ctx.ui.notify(text, level);
 	}
 
-	#unread(except: string | undefined): Promise<Passage[]> {
+	#unread({ withThisSession, asked }: Occasion): Promise<Passage[]> {
 		const { sessionManager, cwd } = this.#ctx;
-		return unread(
-			sessionManager.getSessionDir(),
-			projectRoot(cwd),
-			(readState(this.#file) as DreamState).read ?? {},
-			except,
-		);
+		return unread({
+			folder: sessionManager.getSessionDir(),
+			root: projectRoot(cwd),
+			read: this.#state().read ?? {},
+			except: withThisSession ? undefined : sessionManager.getSessionFile(),
+			asked,
+		});
 	}
 
 	async #ask(): Promise<boolean> {
@@ -105,49 +138,58 @@ export class Dreams {
 		return auto ?? false;
 	}
 
-	async #dream(except: string | undefined, asked: boolean): Promise<void> {
-		const claimed = await this.#update(
-			(state) => !(state.dreamer && isAlive(state.dreamer)) && Object.assign(state, { dreamer: process.pid }),
-		);
-		if (!claimed) return asked ? this.#tell("A dream is already running in this project.", "warning") : undefined;
+	async #dream(occasion: Occasion): Promise<void> {
 		const { ui } = this.#ctx;
+		const { asked, quiet } = occasion;
+		const limit = MOST_MINUTES * 60_000;
+		const claimed = await this.#update((state) => {
+			if (state.dreamer && state.dreamer.until > Date.now() && isAlive(state.dreamer.pid)) return false;
+			return Object.assign(state, { dreamer: { pid: process.pid, until: Date.now() + limit }, owed: asked });
+		});
+		if (!claimed) return quiet ? undefined : this.#tell("A dream is already running in this project.", "warning");
+		let report: string | undefined;
 		try {
-			const passages = await this.#unread(except);
-			if (passages.length === 0)
-				return asked
-					? this.#tell("There is nothing new to dream on. A session counts from three new prompts.")
-					: undefined;
-			ui.setStatus("pinion-dream", "🌙 dreaming");
-			this.#tell(await this.#consolidate(passages));
+			const passages = await this.#unread(occasion);
+			if (passages.length > 0) {
+				ui.setStatus("pinion-dream", "🌙 dreaming");
+				report = await this.#consolidate(passages, AbortSignal.any([this.#ended.signal, AbortSignal.timeout(limit)]));
+			} else if (!quiet) report = "There is nothing new to dream on.";
 		} catch (error) {
 			throw new Error(`The dream changed nothing: ${messageOf(error)}`);
 		} finally {
-			if (!this.#ended.signal.aborted) ui.setStatus("pinion-dream", undefined);
-			await this.#update((state) => delete state.dreamer);
+			const isCutOff = this.#ended.signal.aborted;
+			if (!isCutOff) ui.setStatus("pinion-dream", undefined);
+			await this.#update((state) => {
+				delete state.dreamer;
+				if (!isCutOff) delete state.owed;
+			});
 		}
+		// Told last, so that whoever reads it can dream again at once.
+		if (report) this.#tell(report);
 	}
 
-	async #consolidate(passages: Passage[]): Promise<string> {
+	async #consolidate(passages: Passage[], signal: AbortSignal): Promise<string> {
 		const { provider = "", id: model = "" } = this.#ctx.model ?? {};
 		const known = readMemory(this.#folder)
 			.entries.toSorted((a, b) => b.score - a.score)
 			.slice(0, MOST_SHOWN)
 			.map(lineOf);
 		const content = ["# Memories", ...known, "", "# Conversations", ...passages.map(({ text }) => text)].join("\n");
-		const { text, usage } = await think(this.#ctx, INSTRUCTIONS, content, this.#ended.signal);
+		const { text, usage } = await think(this.#ctx, INSTRUCTIONS, content, signal);
 		this.#kit.pi.appendUsage({ kind: "dream", provider, model, usage });
 		const suggestions = parseSuggestions(text);
-		const last = await changeMemory(this.#folder, (memory) => apply(memory, suggestions));
+		const last = await this.#change((memory) => apply(memory, suggestions));
+		const lines = describe(last);
 		await this.#update((state) =>
 			Object.assign(state, {
-				last,
+				owed: false,
+				last: lines.length > 0 ? last : state.last,
 				read: { ...state.read, ...Object.fromEntries(passages.map(({ file, end }) => [file, end])) },
 			}),
 		);
-		const lines = describe(last);
-		return [
-			`A dream cost $${usage.cost.total.toFixed(4)} and changed ${lines.length > 0 ? "this. /dream undo takes it back." : "nothing."}`,
-			...lines,
-		].join("\n");
+		const cost = `$${usage.cost.total.toFixed(4)}`;
+		return lines.length > 0
+			? [`A dream made these changes, for ${cost}:`, ...lines, "/dream undo takes them back."].join("\n")
+			: `A dream found nothing to change, for ${cost}.`;
 	}
 }

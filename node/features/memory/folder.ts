@@ -9,7 +9,10 @@ export function memoryFolder(ctx: ExtensionContext): string {
 	return join(projectRoot(ctx.sessionManager.getCwd()), ".pi", "memory");
 }
 
-/** The state of a project's dreams, which is outside it. */
+/** The name under which what belongs to a memory folder is kept outside its project. */
+export const stateName = (folder: string): string => createHash("sha256").update(folder).digest("hex").slice(0, 24);
+
+/** The state of a project's dreams. */
 export function dreamFile(ctx: ExtensionContext): string {
-	return statePath("dreams", `${createHash("sha256").update(memoryFolder(ctx)).digest("hex").slice(0, 24)}.json`);
+	return statePath("dreams", `${stateName(memoryFolder(ctx))}.json`);
 }

@@ -5,6 +5,7 @@ import type { JournalRecord } from "../../workspace/journal/records.ts";
 import type { Delegation } from "../delegation.ts";
 import type { Kit } from "../kit.ts";
 import type { WritePath } from "../write-path.ts";
+import { changing } from "./changing.ts";
 import type { Enforcer } from "./enforcer.ts";
 import { memoryFolder } from "./folder.ts";
 import type { Recall } from "./recall.ts";
@@ -49,12 +50,18 @@ export function memory(
 			parameters,
 			namespace: verb === "add" ? undefined : MEMORY,
 			execute: async (_id, input, _signal, _onUpdate, ctx) =>
-				(await import("./tools.ts")).runTool(verb as Verb, input, { kit, ctx, recall: await recall() }),
+				(await import("./tools.ts")).runTool(verb as Verb, input, {
+					kit,
+					ctx,
+					recall: await recall(),
+					change: changing(kit, writePath, ctx),
+				}),
 		});
 	}
 	pi.registerCommand("memory", {
 		description: "Search, pin, edit and delete the project's memories",
-		handler: async (_args, ctx) => (await import("./overlay.ts")).showMemory(kit.views(ctx), memoryFolder(ctx)),
+		handler: async (_args, ctx) =>
+			(await import("./overlay.ts")).showMemory(kit.views(ctx), memoryFolder(ctx), changing(kit, writePath, ctx)),
 	});
 	kit.status(async (ctx) => {
 		const { readMemory, hasRule } = await import("./store.ts");
@@ -64,10 +71,9 @@ export function memory(
 
 	// A large memory is read while the first prompt is being typed.
 	pi.on("session_start", (_event, ctx) => {
-		const folder = memoryFolder(ctx);
-		if (existsSync(folder))
+		if (hasMemory(ctx))
 			recall()
-				.then((loaded) => loaded.prepare(folder))
+				.then((loaded) => loaded.prepare(ctx))
 				.catch(() => "The first prompt reports it.");
 	});
 	pi.on("before_agent_start", async (event, ctx) => {

@@ -4,10 +4,11 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { ask, choose, onRow } from "../../views/dialogs.ts";
 import type { Views } from "../../views/types.ts";
+import type { Change } from "./changing.ts";
 import { type Proposal, proposalsOf, settleProposal } from "./proposals.ts";
 import { ranked } from "./recall.ts";
 import { describeRule, parseRule } from "./rules.ts";
-import { changeMemory, type Entry, hasRule, type Memory, readMemory } from "./store.ts";
+import { type Entry, hasRule, type Memory, readMemory } from "./store.ts";
 import { scoreLine } from "./tools.ts";
 import { type Category, entryText } from "./topics.ts";
 
@@ -26,36 +27,33 @@ function detailsOf(entry: Entry): string {
 		.join("\n");
 }
 
-function skillOf({ id, text = "", skill_name, skill_body }: Proposal): { name: string; file: string } {
+function skillOf({ id, text = "", skill_name, skill_body }: Proposal): { name: string; body: string } {
 	const name =
 		(skill_name ?? text)
 			.toLowerCase()
 			.replace(/[^a-z0-9]+/g, "-")
 			.slice(0, 40)
 			.replace(/^-|-$/g, "") || id;
-	return {
-		name,
-		file: `---\nname: ${name}\ndescription: ${JSON.stringify(text)}\n---\n\n${skill_body ? JSON.parse(skill_body) : text}\n`,
-	};
+	return { name, body: skill_body ? JSON.parse(skill_body) : text };
 }
 
 function offerOf(proposal: Proposal): string {
 	if (proposal.destination === "enforcement") return `Enforce it: ${describeRule(proposal)}`;
 	if (proposal.destination === "skill")
-		return `Write .pi/skills/${skillOf(proposal).name}/SKILL.md:\n${skillOf(proposal).file}`;
+		return `Write .pi/skills/${skillOf(proposal).name}/SKILL.md, which /reload then loads:\n${skillOf(proposal).body}`;
 	return proposal.destination === "discard" ? "Delete it." : "Pin it.";
 }
 
-async function accept(folder: string, proposal: Proposal): Promise<void> {
+async function accept(folder: string, change: Change, proposal: Proposal): Promise<void> {
 	const { id, destination, text = "" } = proposal;
 	if (destination === "skill") {
-		const { name, file } = skillOf(proposal);
+		const { name, body } = skillOf(proposal);
 		const path = join(dirname(folder), "skills", name, "SKILL.md");
 		if (existsSync(path)) throw new Error(`There is already a skill named ${name}.`);
 		await mkdir(dirname(path), { recursive: true });
-		await writeFile(path, file);
+		await writeFile(path, `---\nname: ${name}\ndescription: ${JSON.stringify(text)}\n---\n\n${body}\n`);
 	}
-	await changeMemory(folder, (memory) => {
+	await change((memory) => {
 		settleProposal(memory, id, "applied");
 		if (destination === "skill") return;
 		const entry =
@@ -75,7 +73,7 @@ async function accept(folder: string, proposal: Proposal): Promise<void> {
 const openProposals = (folder: string): Proposal[] =>
 	proposalsOf(readMemory(folder)).filter(({ status }) => status?.toLowerCase() === "proposed");
 
-function showProposals(views: Views, folder: string): Promise<unknown> {
+function showProposals(views: Views, folder: string, change: Change): Promise<unknown> {
 	return views.show<Proposal, void>({
 		kind: "list",
 		title: "Proposals",
@@ -86,17 +84,17 @@ function showProposals(views: Views, folder: string): Promise<unknown> {
 		preview: (proposal) => `${proposal.reason}\n${offerOf(proposal)}`,
 		previewLines: 8,
 		actions: [
-			onRow({ name: "accept", keys: ["<CR>"], label: "accept" }, (proposal) => accept(folder, proposal)),
+			onRow({ name: "accept", keys: ["<CR>"], label: "accept" }, (proposal) => accept(folder, change, proposal)),
 			onRow({ name: "delete", keys: ["x"], label: "reject" }, ({ id }) =>
-				changeMemory(folder, (memory) => settleProposal(memory, id, "rejected")),
+				change((memory) => settleProposal(memory, id, "rejected")),
 			),
 		],
 	});
 }
 
-export async function showMemory(views: Views, folder: string): Promise<void> {
-	const change = ({ text, category }: Entry, step: (memory: Memory, entry: Entry) => void) =>
-		changeMemory(folder, (memory) => step(memory, memory.get(text, category)));
+export async function showMemory(views: Views, folder: string, change: Change): Promise<void> {
+	const changeRow = ({ text, category }: Entry, step: (memory: Memory, entry: Entry) => void) =>
+		change((memory) => step(memory, memory.get(text, category)));
 	function validate(text: string): string | undefined {
 		try {
 			entryText(text);
@@ -107,7 +105,7 @@ export async function showMemory(views: Views, folder: string): Promise<void> {
 	}
 	async function edit(row: Entry): Promise<void> {
 		const text = await ask(views, { title: `Edit this ${row.category}`, value: row.text, validate });
-		if (text !== undefined) await change(row, (memory, entry) => memory.update(entry, { text }));
+		if (text !== undefined) await changeRow(row, (memory, entry) => memory.update(entry, { text }));
 	}
 	async function remove(row: Entry): Promise<void> {
 		const choices = [
@@ -116,7 +114,7 @@ export async function showMemory(views: Views, folder: string): Promise<void> {
 		];
 		const what = await choose(views, { title: "Delete this memory?", message: row.text, choices });
 		if (what)
-			await change(row, (memory, entry) =>
+			await changeRow(row, (memory, entry) =>
 				what === "entry" ? memory.remove(entry) : memory.update(entry, { facts: NO_RULE }),
 			);
 	}
@@ -148,10 +146,10 @@ export async function showMemory(views: Views, folder: string): Promise<void> {
 		actions: [
 			onRow({ name: "accept", keys: ["<CR>"], label: "edit" }, edit),
 			onRow({ name: "pin", keys: ["<C-t>"], label: "pin" }, (row) =>
-				change(row, (memory, entry) => memory.update(entry, { pinned: !entry.pinned })),
+				changeRow(row, (memory, entry) => memory.update(entry, { pinned: !entry.pinned })),
 			),
 			onRow({ name: "delete", keys: ["<C-x>"], label: "delete" }, remove),
-			{ name: "proposals", keys: ["<Tab>"], label: "proposals", run: () => showProposals(views, folder) },
+			{ name: "proposals", keys: ["<Tab>"], label: "proposals", run: () => showProposals(views, folder, change) },
 		],
 	});
 }

@@ -50,6 +50,13 @@ export function settleProposal(memory: Memory, id: string, status: "applied" | "
 	memory.setText(FILE, memory.text(FILE).replace(BLOCK, settled));
 }
 
+/** Takes back those of these proposals that are still open. */
+export function withdraw(memory: Memory, ids: string[]): void {
+	const open = proposalsOf(memory).filter(({ id, status }) => ids.includes(id) && status === "proposed");
+	const kept = (block: string, other: string) => (open.some(({ id }) => id === other) ? "" : block);
+	memory.setText(FILE, memory.text(FILE).replace(BLOCK, kept));
+}
+
 /** Proposes what an entry that keeps proving true could become. Gives the destination, if it did. */
 export function promote(memory: Memory, entry: Entry): string | undefined {
 	const { category, text } = entry;

@@ -11,6 +11,8 @@ import { bm25 } from "./words.ts";
 
 const CHARACTERS_PER_TOKEN = 4;
 const RECALLED = 5;
+/** Letters that begin many words, so that a search for them gets the ranking code compiled. */
+const WARM_UP = "c p s t";
 /** A prompt does not wait longer for the embedding model, which may still be loading. */
 const EMBEDDING_MS = 150;
 /** What a match of all a query's words adds to a similarity of meaning, which runs from 0 to 1. */
@@ -23,12 +25,27 @@ export function lineOf(entry: Entry): string {
 }
 
 /** Best first, by words and meaning together. */
-export function ranked(memory: Memory, query: string, nearest: Nearest, floor = FLOORS.asked): Entry[] {
-	const scores = new Map(nearest.filter(([, similarity]) => similarity >= floor.similarity));
-	for (const { index, score, terms, share } of bm25(memory.lowered, query)) {
-		if (terms >= floor.terms || share >= 0.5) scores.set(index, (scores.get(index) ?? 0) + WORDS_WEIGHT * score);
+export function ranked(
+	memory: Memory,
+	query: string,
+	nearest: Nearest,
+	floor = FLOORS.asked,
+	most = Infinity,
+): Entry[] {
+	const near = new Map(nearest.filter(([, similarity]) => similarity >= floor.similarity));
+	const { found, scores, terms, allTerms } = bm25(memory.corpus, query);
+	const hasWords = (index: number) => (terms[index] ?? 0) >= Math.min(floor.terms, Math.max(allTerms / 2, 1));
+	// Meaning is added on the scale of the words' scores, since it concerns far fewer entries.
+	for (const [index, similarity] of near)
+		scores[index] = (hasWords(index) ? (scores[index] ?? 0) : 0) + similarity / WORDS_WEIGHT;
+	let best = [...near.keys(), ...found.filter((index) => hasWords(index) && !near.has(index))];
+	if (best.length > most) {
+		// A sort of bare numbers is several times quicker, and finds the few that are worth sorting properly.
+		const least = new Float64Array(best.map((index) => scores[index] ?? 0)).sort().at(-most) ?? 0;
+		best = best.filter((index) => (scores[index] ?? 0) >= least);
 	}
-	return [...scores].sort((a, b) => b[1] - a[1]).flatMap(([index]) => memory.entries[index] ?? []);
+	best.sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0));
+	return best.slice(0, most).flatMap((index) => memory.entries[index] ?? []);
 }
 
 /** Pinned entries first, then rules, then by score, as many as fit. */
@@ -39,9 +56,11 @@ function standingLines(entries: Entry[], tokens: number): string[] {
 	for (const entry of entries
 		.filter((each) => hasRule(each) || lifecycleOf(each.score) !== "dropped")
 		.sort((a, b) => rank(b) - rank(a))) {
-		room -= lineOf(entry).length + 1;
-		if (room < 0) break;
-		lines.push(lineOf(entry));
+		// One long entry must not keep out those after it.
+		const line = entry.text.length < room && lineOf(entry);
+		if (!line || line.length >= room) continue;
+		room -= line.length + 1;
+		lines.push(line);
 	}
 	return lines;
 }
@@ -57,8 +76,10 @@ export class Recall {
 		this.#kit = kit;
 	}
 
-	prepare(folder: string): void {
-		ranked(readMemory(folder), "the project", []);
+	/** Does ahead what the first prompt would wait for. */
+	prepare(ctx: ExtensionContext): void {
+		this.standing(ctx);
+		ranked(readMemory(memoryFolder(ctx)), WARM_UP, [], FLOORS.unasked, RECALLED);
 	}
 
 	/** It stays as it is, so that the start of each request does, until one of it has gone or something is pinned. */
@@ -85,9 +106,8 @@ export class Recall {
 		if (memory.entries.length <= (this.#standing?.lines.length ?? 0)) return undefined;
 		const nearest = await Promise.race([this.#nearest(memory, prompt, ctx), delay(EMBEDDING_MS, [], { ref: false })]);
 		const isNew = (line: string) => !this.given.has(line) && !this.#standing?.lines.includes(line);
-		const lines = ranked(memory, prompt, nearest, FLOORS.unasked)
+		const lines = ranked(memory, prompt, nearest, FLOORS.unasked, RECALLED)
 			.filter(({ score }) => score > 0)
-			.slice(0, RECALLED)
 			.map(lineOf)
 			.filter(isNew);
 		for (const line of lines) this.given.add(line);

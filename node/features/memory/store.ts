@@ -1,14 +1,15 @@
 // A project's memory. Reading takes no lock and writes nothing; every change is made on a fresh reading, under one.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { forProcess } from "../../core/lifetimes.ts";
+import { displayPath } from "../../core/paths.ts";
 import { readText, StateError } from "../../core/state.ts";
 import { withLock } from "../../core/state-lock.ts";
 import { type Facts, keyOf, lifecycleOf, parseScores, scoreOf } from "./scores.ts";
 import { type Category, entryText, type Line, parseTopic, TOPICS, withChange, withLine } from "./topics.ts";
-import { overlap, wording } from "./words.ts";
+import { type Corpus, corpusOf, overlap, wording } from "./words.ts";
 
 export interface Entry extends Line {
 	/** The name of its topic file. */
@@ -17,6 +18,7 @@ export interface Entry extends Line {
 	score: number;
 }
 
+const SCORES = "memory-scores.jsonl";
 const MOST_FILE_BYTES = 16 * 2 ** 20;
 const LOCK = { timeout: 15_000, name: "memory lock" };
 /** A line that has no record takes over that of a vanished line with this share of its words. */
@@ -38,11 +40,11 @@ export class Memory {
 	readonly #scores: ReturnType<typeof parseScores>;
 	/** The records that no line has: those that were invalidated, or whose line is on another branch. */
 	readonly #spare: Map<string, Facts>;
-	#lowered: string[] | undefined;
+	#corpus: Corpus | undefined;
 
 	constructor(folder: string) {
 		this.folder = folder;
-		const scoresFile = ["memory-scores.jsonl", "memory-scores.json"].map((name) => join(folder, name)).find(existsSync);
+		const scoresFile = [SCORES, "memory-scores.json"].map((name) => join(folder, name)).find(existsSync);
 		this.#scores = (scoresFile && this.#unlessDamaged(() => parseScores(scoresFile, readText(scoresFile)))) || {
 			entries: {},
 		};
@@ -63,7 +65,8 @@ export class Memory {
 				}
 				const key = keys.get(id) ?? keyOf(line);
 				const record = this.#spare.get(key);
-				const isOwn = record && (record.text ?? line.text) === line.text;
+				// A line that is back after being invalidated starts afresh.
+				const isOwn = record && (record.text ?? line.text) === line.text && record.supersededBy === undefined;
 				const entry = {
 					...line,
 					file,
@@ -81,10 +84,9 @@ export class Memory {
 		for (const entry of this.entries) entry.score = scoreOf(entry, entry.facts, now);
 	}
 
-	/** The entries' texts in lower case, for searching. */
-	get lowered(): string[] {
-		this.#lowered ??= this.entries.map(({ text }) => text.toLowerCase());
-		return this.#lowered;
+	get corpus(): Corpus {
+		this.#corpus ??= corpusOf(this.entries.map(({ text }) => text));
+		return this.#corpus;
 	}
 
 	/** The text of a file below the folder. */
@@ -129,9 +131,14 @@ export class Memory {
 			facts: { evidenceCount: 1, firstSeen: now, lastReinforced: now, ...facts },
 		};
 		entry.enforced = hasRule(entry);
-		this.setText(`topics/${file}`, withLine(this.text(`topics/${file}`), entry));
-		this.entries.push(entry);
+		this.put(entry);
 		return entry;
+	}
+
+	/** Appends an entry to its file just as it is. */
+	put(entry: Entry): void {
+		this.setText(`topics/${entry.file}`, withLine(this.text(`topics/${entry.file}`), entry));
+		this.entries.push(entry);
 	}
 
 	reinforce({ facts }: Entry): void {
@@ -189,9 +196,13 @@ export class Memory {
 			records.set(key, { evidenceCount: 1, ...entry.facts, ...derived });
 		}
 		const scores = { ...this.#scores, entries: Object.fromEntries(records), lastRebuild: new Date(now).toISOString() };
+		for (const file of [...this.#changed, SCORES].map((path) => join(this.folder, path))) {
+			if (lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink())
+				throw new Error(`${displayPath(file)} is a link, and memories are not written through one.`);
+		}
 		// The topics go first: they are the truth, and a line does without its record.
 		for (const path of this.#changed) await writeFileAtomic(join(this.folder, path), this.text(path));
-		await writeFileAtomic(join(this.folder, "memory-scores.jsonl"), `${JSON.stringify(scores)}\n`);
+		await writeFileAtomic(join(this.folder, SCORES), `${JSON.stringify(scores)}\n`);
 	}
 
 	#unlessDamaged<T>(read: () => T): T | undefined {
@@ -204,8 +215,8 @@ export class Memory {
 		}
 	}
 
-	#rewrite(old: Line, line: Line | undefined): void {
-		for (const file of topicFiles(this.folder).concat(`${TOPICS[old.category]}.md`)) {
+	#rewrite(old: Entry, line: Line | undefined): void {
+		for (const file of new Set([...topicFiles(this.folder), old.file])) {
 			this.setText(`topics/${file}`, withChange(this.text(`topics/${file}`), old, line));
 		}
 	}
@@ -241,7 +252,7 @@ const readings = forProcess("memory-readings", () => new Map<string, { stamp: st
 
 /** The memory as it is on disk, read again only when a file has changed, or an hour of decay has passed. */
 export function readMemory(folder: string): Memory {
-	const paths = ["memory-scores.jsonl", "promotions.md", ...topicFiles(folder).map((file) => `topics/${file}`)];
+	const paths = [SCORES, "promotions.md", ...topicFiles(folder).map((file) => `topics/${file}`)];
 	const stats = paths.map((path) => statSync(join(folder, path), { throwIfNoEntry: false }));
 	const stamp = `${Math.floor(Date.now() / 3_600_000)} ${paths} ${stats.map((stat) => `${stat?.ino} ${stat?.size} ${stat?.ctimeMs}`)}`;
 	const known = readings.get(folder);
@@ -253,7 +264,8 @@ export function readMemory(folder: string): Memory {
 /** If `change` throws, nothing is written. */
 export async function changeMemory<R>(folder: string, change: (memory: Memory) => R): Promise<R> {
 	await mkdir(join(folder, "topics"), { recursive: true });
-	if (!existsSync(join(folder, ".gitignore"))) await writeFile(join(folder, ".gitignore"), IGNORED);
+	const ignore = join(folder, ".gitignore");
+	if (!lstatSync(ignore, { throwIfNoEntry: false })) await writeFile(ignore, IGNORED);
 	return withLock(join(folder, ".lock"), LOCK, async () => {
 		const memory = new Memory(folder);
 		if (memory.problems[0]) throw memory.problems[0];

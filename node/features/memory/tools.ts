@@ -3,13 +3,14 @@ import type { AgentToolResult, ExtensionContext } from "@earendil-works/pi-codin
 import { textResult } from "../../core/tools.ts";
 import { choose } from "../../views/dialogs.ts";
 import type { Kit } from "../kit.ts";
+import type { Change } from "./changing.ts";
 import { memoryFolder } from "./folder.ts";
 import { promote } from "./proposals.ts";
 import { lineOf, type Recall } from "./recall.ts";
 import { describeRule, parseRule } from "./rules.ts";
 import type { Input, Verb } from "./schema.ts";
 import { lifecycleOf, type Provenance } from "./scores.ts";
-import { changeMemory, type Entry, hasRule, type Memory, readMemory } from "./store.ts";
+import { type Entry, hasRule, type Memory, readMemory } from "./store.ts";
 import { think } from "./thinking.ts";
 import { type Category, entryText } from "./topics.ts";
 import { overlap } from "./words.ts";
@@ -17,6 +18,7 @@ import { overlap } from "./words.ts";
 interface Call {
 	kit: Kit;
 	recall: Recall;
+	change: Change;
 	ctx: ExtensionContext;
 }
 type Tool<V extends Verb> = (input: Input<V>, call: Call) => Promise<string | AgentToolResult>;
@@ -84,7 +86,7 @@ const TOOLS: { [V in Verb]: Tool<V> } = {
 		const [text, rule] = [entryText(input.text), parseRule(input)];
 		const facts = { ...rule, ...provenanceOf(input) };
 		if (rule.trigger || rule.verifier) await requireLeave(call, text, category);
-		return changeMemory(memoryFolder(call.ctx), (memory) => {
+		return call.change((memory) => {
 			// Only the same wording reinforces. One word can turn a sentence into its opposite.
 			const same = memory.find(text, category);
 			if (same) {
@@ -129,7 +131,7 @@ const TOOLS: { [V in Verb]: Tool<V> } = {
 	},
 	async edit({ op, text, category, newText, supersededBy = "", ...input }, call) {
 		if (op === "invalidate") await requireLeave(call, text, category);
-		return changeMemory(memoryFolder(call.ctx), (memory) => {
+		return call.change((memory) => {
 			const entry = memory.get(text, category);
 			if (op === "invalidate") memory.remove(entry, supersededBy);
 			else memory.update(entry, { text: newText, facts: provenanceOf(input) });
@@ -138,11 +140,11 @@ const TOOLS: { [V in Verb]: Tool<V> } = {
 	},
 	async remove({ text, category }, call) {
 		await requireLeave(call, text, category);
-		await changeMemory(memoryFolder(call.ctx), (memory) => memory.remove(memory.get(text, category)));
+		await call.change((memory) => memory.remove(memory.get(text, category)));
 		return `Removed: ${text}`;
 	},
-	reinforce: ({ entryText: text, category }, { ctx }) =>
-		changeMemory(memoryFolder(ctx), (memory) => reinforce(memory, memory.get(text, category))),
+	reinforce: ({ entryText: text, category }, { change }) =>
+		change((memory) => reinforce(memory, memory.get(text, category))),
 	async consolidate(_input, { ctx }) {
 		const { entries } = readMemory(memoryFolder(ctx));
 		if (entries.length < 2) return "There is too little to consolidate.";

@@ -1,17 +1,31 @@
-// Matching by words. Entries are short, so scanning them all is quicker than keeping an index.
+// Matching by words. Entries are short, so scanning them all as one string is quicker than building an index.
 import { stemmer } from "stemmer";
 import { tellingWords } from "../../core/session-index/query.ts";
 
 const [K1, B] = [1.2, 0.75];
 const MOST_TERMS = 24;
 
-export interface Match {
-	index: number;
-	/** About 1 for an entry that has each of the query's words once. */
-	score: number;
-	/** The share of the query's words that it has. */
-	share: number;
-	terms: number;
+/** Texts in lower case, one on each line. */
+export interface Corpus {
+	text: string;
+	/** Where each line starts, and where one more would. */
+	starts: number[];
+}
+
+export interface Matches {
+	/** The texts that have any of the query's terms. */
+	found: number[];
+	/** For each text: about 1 if it has each term once. */
+	scores: Float64Array;
+	/** For each text: how many of the terms it has. */
+	terms: Uint8Array;
+	allTerms: number;
+}
+
+export function corpusOf(texts: string[]): Corpus {
+	const lines = texts.map((text) => text.toLowerCase());
+	let start = 0;
+	return { text: lines.join("\n"), starts: [0, ...lines.map((line) => (start += line.length + 1))] };
 }
 
 /** The start that a word shares with its other forms. */
@@ -21,32 +35,43 @@ function stem(word: string): string {
 	return start.length < 3 ? word : start;
 }
 
-/** BM25 over lower-case texts. A term matches at the start of a word. */
-export function bm25(texts: readonly string[], query: string): Match[] {
-	const terms = [...new Set(tellingWords(query.slice(0, 2000)).map(stem))].slice(0, MOST_TERMS);
-	const average = texts.reduce((total, text) => total + text.length, 0) / texts.length;
-	const matches = new Map<number, Match>();
-	let whole = 0;
-	for (const term of terms) {
-		const counts: [index: number, count: number][] = [];
-		for (let index = 0; index < texts.length; index++) {
-			const text = texts[index] ?? "";
-			let count = 0;
-			for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + 1))
-				if (!/[a-z]/.test(text.charAt(at - 1))) count++;
-			if (count > 0) counts.push([index, count]);
-		}
-		const rarity = Math.log(1 + (texts.length - counts.length + 0.5) / (counts.length + 0.5));
-		whole += rarity;
-		for (const [index, count] of counts) {
-			const match = matches.get(index) ?? { index, score: 0, share: 0, terms: 0 };
-			match.score += (rarity * count * (K1 + 1)) / (count + K1 * (1 - B + (B * (texts[index]?.length ?? 0)) / average));
-			match.share = ++match.terms / terms.length;
-			matches.set(index, match);
+/** The line of each place at which a word starts with `term`, in order. */
+function occurrences({ text, starts }: Corpus, term: string): number[] {
+	const lines: number[] = [];
+	let line = 0;
+	for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + 1)) {
+		const before = text.charAt(at - 1);
+		if (before >= "a" && before <= "z") continue;
+		while ((starts[line + 1] as number) <= at) line++;
+		lines.push(line);
+	}
+	return lines;
+}
+
+/** A term matches at the start of a word. */
+export function bm25(corpus: Corpus, query: string): Matches {
+	const words = [...new Set(tellingWords(query.slice(0, 2000)).map(stem))].slice(0, MOST_TERMS);
+	const { starts } = corpus;
+	const size = starts.length - 1;
+	const average = (corpus.text.length + 1) / size - 1;
+	const [found, scores, terms] = [[] as number[], new Float64Array(size), new Uint8Array(size)];
+	const postings = words.map((word) => {
+		const lines = occurrences(corpus, word);
+		const having = lines.filter((line, at) => line !== lines[at + 1]).length;
+		return { lines, rarity: Math.log(1 + (size - having + 0.5) / (having + 0.5)) };
+	});
+	const whole = postings.reduce((total, { rarity }) => total + rarity, 0);
+	for (const { lines, rarity } of postings) {
+		for (let at = 0, count = 1; at < lines.length; at++, count++) {
+			const line = lines[at] as number;
+			if (line === lines[at + 1]) continue;
+			const length = (starts[line + 1] as number) - (starts[line] as number) - 1;
+			(scores[line] as number) += (rarity * count * (K1 + 1)) / (count + K1 * (1 - B + (B * length) / average)) / whole;
+			if ((terms[line] as number)++ === 0) found.push(line);
+			count = 0;
 		}
 	}
-	for (const match of matches.values()) match.score /= whole;
-	return [...matches.values()];
+	return { found, scores, terms, allTerms: words.length };
 }
 
 /** Two texts with one wording differ only in letter case, spacing, articles and a final stop. */

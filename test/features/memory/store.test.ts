@@ -1,9 +1,12 @@
 import { execFile } from "node:child_process";
+import { symlinkSync } from "node:fs";
 import { promisify } from "node:util";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { apply, revert } from "../../../node/features/memory/dream-changes.ts";
-import { ranked } from "../../../node/features/memory/recall.ts";
+import { unread } from "../../../node/features/memory/dream-sources.ts";
+import { promote, proposalsOf } from "../../../node/features/memory/proposals.ts";
+import { Recall, ranked } from "../../../node/features/memory/recall.ts";
 import { isTriggered, parseRule } from "../../../node/features/memory/rules.ts";
 import { keyOf } from "../../../node/features/memory/scores.ts";
 import { changeMemory, readMemory } from "../../../node/features/memory/store.ts";
@@ -157,4 +160,77 @@ test("whatever a dream suggests, pinned and enforced entries stay, nothing is en
 		expect(summary()).toEqual(before);
 	});
 	await fc.assert(property, { seed: 10, numRuns: 20 });
+});
+
+test("a rule matches what it means: quoted, anchored, and in a worktree whatever that is called", () => {
+	const { box } = project();
+	box.git("init");
+	box.git("commit", "--allow-empty", "-m", "Start");
+	box.git("worktree", "add", `${box.home}/generated`);
+	const hits = (trigger, deed) => isTriggered({ trigger }, { tool: "bash", paths: [], ...deed }, box.project);
+	expect(hits('bash_contains "rm -rf"', { command: "rm -rf x" })).toBe(true);
+	const paths = [`${box.home}/generated/src/a.ts`];
+	const matching = ["./src/a.ts", "./src/*.ts", `${box.project}/src`, "/src/", "'*.ts'"];
+	const patterns = [...matching, "generated", "generated/**", "./a.ts"];
+	expect(patterns.filter((pattern) => hits(`file_modified ${pattern}`, { paths }))).toEqual(matching);
+});
+
+test("nothing is written through a link", async () => {
+	for (const name of ["topics/lessons.md", "memory-scores.jsonl", "promotions.md"]) {
+		const { box, folder, change } = project({ "topics/a.md": "" });
+		box.write("other", "{}");
+		symlinkSync(`${box.project}/other`, `${folder}/${name}`);
+		const step = (memory) => promote(memory, memory.add("lesson", "Tag, then push", { evidenceCount: 3 }));
+		await expect(change(step)).rejects.toThrow("is a link");
+		expect(box.read("other")).toBe("{}");
+	}
+});
+
+test("undo gives back what a dream removed as it was typed, in its own file", async () => {
+	const typed = `- [lesson] Use pnpm\n- [lesson] use pnpm.\n- [lesson] Long  ${"x".repeat(600)}\n`;
+	const { change, read, entries } = project({ "topics/team.md": typed });
+	const remove = entries().flatMap(({ text }, index) => (index > 0 ? text : []));
+	const changes = await change((memory) => apply(memory, { remove }));
+	expect(entries()).toHaveLength(1);
+	await change((memory) => revert(memory, changes));
+	expect(read("topics/team.md")).toBe(typed);
+});
+
+test("a line that is typed again after being invalidated is recalled, and so is one after a very long one", async () => {
+	const typed = `- [lesson] ${"x".repeat(500)} (pinned)\n- [lesson] Use pnpm\n`;
+	const { box, folder, change } = project({ "topics/a.md": typed });
+	await change((memory) => memory.remove(memory.get("Use pnpm"), "yarn"));
+	box.write(`${folder}/topics/a.md`, typed);
+	const recall = new Recall({ settings: () => ({ memory_tokens: 100 }) });
+	expect(recall.standing({ sessionManager: { getCwd: () => box.project } })).toMatch(/:\n- \[lesson\] Use pnpm$/);
+});
+
+test("reinforcement proposes a rule, a skill or a pin, once each, and enforces nothing", async () => {
+	const texts = ["Never run `git add -A`", "Tag, then push", "Tabs are used here"];
+	const { change, folder, entries } = project({ "topics/a.md": texts.map((text) => `- [lesson] ${text}\n`).join("") });
+	for (let n = 0; n < 6; n++) await change((memory) => apply(memory, { reinforce: texts }));
+	expect(proposalsOf(readMemory(folder))).toMatchObject([
+		{ destination: "enforcement", trigger: "bash_contains git add -A", action: "block", status: "proposed" },
+		{ destination: "skill", reason: "It has held true 3 times." },
+		{ destination: "memory", reason: "It has held true 5 times." },
+	]);
+	expect(entries().filter(({ pinned, facts }) => pinned || facts.trigger)).toEqual([]);
+});
+
+test("a dream reads each whole line of a session once, and not a fork's copy of it", async () => {
+	const { box } = project();
+	const lines = (...entries) => entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
+	const header = { type: "session", id: "s", cwd: box.project, timestamp: daysAgo(3) };
+	const said = (content, days) => ({ type: "message", timestamp: daysAgo(days), message: { role: "user", content } });
+	const whole = lines(header, said("é\u2028one", 2), said(null, 2), null);
+	box.write("s/1.jsonl", `${whole}{"type":"mess`);
+	const fork = { ...header, parentSession: "1.jsonl", timestamp: daysAgo(1) };
+	box.write("s/2.jsonl", lines(fork, said("é\u2028one", 2), said("two", 0)));
+	box.write("s/3.jsonl", lines({ ...header, cwd: box.home }, said("elsewhere", 0)));
+	const wanted = { folder: `${box.project}/s`, root: box.project, read: {} };
+	expect(await unread({ ...wanted, asked: false })).toEqual([]);
+	expect(await unread({ ...wanted, asked: true })).toMatchObject([
+		{ text: "## Session s\nuser: two" },
+		{ text: "## Session s\nuser: é\u2028one", end: Buffer.byteLength(whole) },
+	]);
 });
