@@ -13,7 +13,8 @@ function cellsOf(job: Job): Cell[] {
 	return [
 		{ text: job.state, style: STYLES[job.state], spinner: job.state === "running" },
 		job.name,
-		job.elapsed,
+		// It grows between two measurings of the columns.
+		job.elapsed.padStart("59m 59s".length),
 		first?.task ?? "",
 	];
 }
