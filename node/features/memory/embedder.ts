@@ -2,9 +2,9 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { hashOf } from "../../core/hash.ts";
 import { statePath } from "../../core/paths.ts";
 import type { Report, Request } from "./embedder-process.ts";
-import { stateName } from "./folder.ts";
 import type { Memory } from "./store.ts";
 
 export type Nearest = Extract<Report, { id: number }>["nearest"];
@@ -18,7 +18,7 @@ export class Embedder {
 
 	constructor(folder: string, tell: { progress(text: string | undefined): void; failure(text: string): void }) {
 		const base = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pinion");
-		const vectors = statePath("embeddings", stateName(folder));
+		const vectors = statePath("embeddings", hashOf(folder));
 		this.#child = fork(join(import.meta.dirname, "embedder.js"), [base, vectors], {
 			stdio: ["ignore", "ignore", "ignore", "ipc"],
 			execArgv: [],

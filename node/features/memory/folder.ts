@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { hashOf } from "../../core/hash.ts";
 import { statePath } from "../../core/paths.ts";
 import { projectRoot } from "../../core/settings.ts";
 
@@ -9,10 +9,7 @@ export function memoryFolder(ctx: ExtensionContext): string {
 	return join(projectRoot(ctx.sessionManager.getCwd()), ".pi", "memory");
 }
 
-/** The name under which what belongs to a memory folder is kept outside its project. */
-export const stateName = (folder: string): string => createHash("sha256").update(folder).digest("hex").slice(0, 24);
-
-/** The state of a project's dreams. */
+/** The state of a project's dreams, which is outside it. */
 export function dreamFile(ctx: ExtensionContext): string {
-	return statePath("dreams", `${stateName(memoryFolder(ctx))}.json`);
+	return statePath("dreams", `${hashOf(memoryFolder(ctx))}.json`);
 }

@@ -1,5 +1,5 @@
 // `promotions.md`: skills and rules that memories suggest. None takes effect until the user accepts it.
-import { createHash } from "node:crypto";
+import { hashOf } from "../../core/hash.ts";
 import { parseRule } from "./rules.ts";
 import { type Entry, hasRule, type Memory } from "./store.ts";
 
@@ -33,10 +33,7 @@ export function proposalsOf(memory: Memory): Proposal[] {
 
 /** Adds a proposal unless it was made before, however that ended. Says whether it did. */
 export function propose(memory: Memory, fields: Omit<Proposal, "id">): boolean {
-	const id = createHash("sha256")
-		.update(`${fields.destination}|${fields.category}|${fields.text}`)
-		.digest("hex")
-		.slice(0, 12);
+	const id = hashOf(`${fields.destination}|${fields.category}|${fields.text}`, 12);
 	if (proposalsOf(memory).some((other) => other.id === id)) return false;
 	const all = Object.entries({ ...fields, status: "proposed", created: new Date().toISOString() });
 	const lines = all.flatMap(([key, value]) => (value ? `- ${key}: ${value.replace(/[\r\n]+/g, " ")}` : []));
