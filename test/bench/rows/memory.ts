@@ -7,20 +7,22 @@ const PROMPTS = [
 	"Add a field to the billing form",
 	"Who changed the login handler and its tests?",
 ];
+const LONG =
+	"Please refactor the billing service so that the export worker no longer reads the cache directly, add tests for the order queue, fix the crash in the admin page and document the email client config";
 
-/** The time from a prompt to its request in a new Pi: for the first, and the median of the next three. */
+/** The time from a prompt to its request in a new Pi: for the first, the median of the next three, and a long one. */
 async function toRequest(rig, subject) {
 	const pi = rig.pi(subject);
 	await delay(3000);
 	const times = [];
-	for (const prompt of ["Where do uploads go?", ...PROMPTS]) {
+	for (const prompt of ["Where do uploads go?", ...PROMPTS, LONG]) {
 		const { asked } = await rig.script("ok");
 		const start = now();
 		await pi.say(prompt);
 		times.push((await asked).at - start);
 		await delay(300);
 	}
-	return [times[0], median(times.slice(1))];
+	return [times[0], median(times.slice(1, -1)), times.at(-1)];
 }
 
 export const memory = [
@@ -29,10 +31,14 @@ export const memory = [
 		title: "what recall from 10,000 memories adds to a prompt",
 		subjects: ["plain Pi with pinion", "pi-config"],
 		async measure(rig, subject) {
-			const [firstWithout, without] = await toRequest(rig, subject);
+			const [firstWithout, without, longWithout] = await toRequest(rig, subject);
 			rig.box.write(".pi/memory/topics/completions.md", filler(10_000));
-			const [first, next] = await toRequest(rig, subject);
-			return { "ms, first prompt": first - firstWithout, "ms, later prompts": next - without };
+			const [first, next, long] = await toRequest(rig, subject);
+			return {
+				"ms, first prompt": first - firstWithout,
+				"ms, later prompts": next - without,
+				"ms, a long prompt": long - longWithout,
+			};
 		},
 	},
 ];

@@ -131,3 +131,22 @@ test("in the chat, a dream outlives /new and /reload, spares unsaved text, and i
 		'---\nname: release\ndescription: "Release it"\n---\n\n1. Tag\n2. Push\n',
 	);
 });
+
+test("the question about dreams does not come over a draft", async () => {
+	const scene = await world();
+	const { model, box } = scene;
+	const earlier = rpc(box);
+	await talk(earlier, "Limes");
+	await earlier.quit();
+	Object.assign(box.env, env);
+	const nvim = await open(scene, "plain");
+	const held = gate();
+	model.script({ text: [held, "First answer"] });
+	await nvim.say("hello");
+	await nvim.step("half a", "half a");
+	held.open();
+	await nvim.sees("First answer");
+	await nvim.step(" thought", "half a thought");
+	await nvim.step("<CR>", "Dream automatically?");
+	expect(model.sent("user").at(-1)).toBe("half a thought");
+});
