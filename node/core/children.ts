@@ -3,11 +3,16 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 
 const CHILD = Symbol.for("pinion.child");
 
-export function markAsChild(ctx: ExtensionContext, name: string): void {
-	Reflect.set(ctx, CHILD, name);
+export function markAsChild(ctx: ExtensionContext, child: { name: string; tools: string[] }): void {
+	Reflect.set(ctx, CHILD, child);
 }
 
 /** The name of the subagent that this context stands for, if it does. */
 export function childName(ctx: ExtensionContext): string | undefined {
-	return Reflect.get(ctx, CHILD);
+	return Reflect.get(ctx, CHILD)?.name;
+}
+
+/** That subagent's tools. */
+export function childTools(ctx: ExtensionContext): string[] | undefined {
+	return Reflect.get(ctx, CHILD)?.tools;
 }

@@ -21,7 +21,7 @@ export interface Outcome {
 
 /** Is told of each child before it starts. It may add to the task (`brief`) or to the system prompt, and ask to hear how it ended. */
 export type Observer = (
-	assignment: Assignment,
+	assignment: Assignment & { tools: string[] },
 	ctx: ExtensionContext,
 ) => Promise<{ brief?: string; prompt?: string; ended?(outcome: Outcome): Promise<void> } | undefined>;
 

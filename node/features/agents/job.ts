@@ -115,6 +115,7 @@ export class Job {
 			id: this.id,
 			name: this.name,
 			cwd: plan.cwd,
+			tools: plan.tools,
 			signal: this.signal,
 			abort: () => this.kill("An extension stopped it."),
 		};

@@ -16,6 +16,7 @@ export interface Child {
 	id: string;
 	name: string;
 	cwd: string;
+	tools: string[];
 	signal: AbortSignal;
 	abort(): void;
 }
@@ -43,7 +44,7 @@ function runnerFor(parent: AgentSession, child: Child): ExtensionRunner {
 	function createContext(): ExtensionContext {
 		const ctx = runner.createContext();
 		const own = { cwd: child.cwd, signal: child.signal, abort: child.abort, ui: namedUi(ctx.ui, child) };
-		markAsChild(ctx, child.name);
+		markAsChild(ctx, child);
 		return Object.defineProperties(ctx, Object.getOwnPropertyDescriptors(own));
 	}
 	return Object.assign(Object.create(runner), { createContext });

@@ -1,6 +1,7 @@
 // Files as one run of nek meets them: through buffers, and for the model through the checks on Pi's own tools.
 import { randomUUID } from "node:crypto";
 import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
+import { childTools } from "../../core/children.ts";
 import { displayPath } from "../../core/paths.ts";
 import type { Stage } from "../../core/tools.ts";
 import { type Change, type Desk, placeOf } from "../../nek/change/desk.ts";
@@ -55,8 +56,12 @@ export class Files {
 	async vet(toolName: string, path: string, input: object = {}, more: Stage[] = []): Promise<void> {
 		const { ctx, isUser, call = randomUUID() } = this.#caller;
 		if (isUser) return;
-		if ((toolName === "edit" || toolName === "write") && !this.#kit.pi.getActiveTools().includes(toolName))
-			throw new Error(`the ${toolName} tool is disabled, and so is this. Ask the user to enable it.`);
+		if (toolName === "edit" || toolName === "write") {
+			if (!this.#kit.pi.getActiveTools().includes(toolName))
+				throw new Error(`the ${toolName} tool is disabled, and so is this. Ask the user to enable it.`);
+			if (childTools(ctx)?.includes(toolName) === false)
+				throw new Error(`this agent has no ${toolName} tool. Describe the change in your answer instead.`);
+		}
 		const event = {
 			type: "tool_call",
 			toolCallId: call,

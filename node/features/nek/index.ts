@@ -32,18 +32,18 @@ export function nek(kit: Kit, editing: Editing, delegation: Delegation): void {
 		context = own;
 	});
 
-	function guide(ctx: ExtensionContext): string | undefined {
-		if (!pi.getActiveTools().includes("bash")) return undefined;
+	function guide(tools: string[], ctx: ExtensionContext): string | undefined {
+		if (!tools.includes("bash")) return undefined;
 		const hosted = (["web", "image"] as const).filter((name) => hostedSwitch(name, ctx).isOn);
 		return GUIDE + hosted.map((name) => HOSTED_GUIDES[name]).join("");
 	}
 	pi.on("before_agent_start", (event, ctx) => {
-		const text = guide(ctx);
+		const text = guide(pi.getActiveTools(), ctx);
 		if (text) event.systemPromptOptions.sections.nek = text;
 	});
 
 	// While nek is switched off, it has seen no session start.
-	delegation.observe(async (_assignment, ctx) => context && { prompt: guide(ctx) });
+	delegation.observe(async ({ tools }, ctx) => context && { prompt: guide(tools, ctx) });
 
 	kit.tools.check("journal", async (event, ctx) => {
 		if (!isToolCallEventType("bash", event)) return undefined;

@@ -98,7 +98,10 @@ test("nek waits for approval, also in a subagent, and does not stand in for a di
 	const { model, box, start } = await world({ settings: { defaultTools: ["read", "bash", "edit"] } });
 	configure(box, { approval: "edits" });
 	box.write("a.txt", "one\n");
-	box.write(join(box.agentDir, "agents/fixer.md"), "---\nname: fixer\ndescription: Fixes\ntools: bash\n---\nFix it.\n");
+	box.write(
+		join(box.agentDir, "agents/fixer.md"),
+		"---\nname: fixer\ndescription: Fixes\ntools: bash, edit\n---\nFix it.\n",
+	);
 	const nvim = await start("chat");
 	const answer = async (shown, keys) => {
 		await nvim.sees(shown);
@@ -121,6 +124,18 @@ test("nek waits for approval, also in a subagent, and does not stand in for a di
 	expect(model.sent("tool")[0]).toMatch(/write tool is disabled.*The user rejected this/s);
 	expect(model.requests.at(-2).messages[0].content).toMatch(/Fix it\.\s+In bash, `nek grep/);
 	expect([box.read("a.txt"), existsSync(join(box.project, "b.txt"))]).toEqual(["two\n", false]);
+	const delegate = (agent) => call("subagent", { agent, task: "look", estimatedSeconds: 5 });
+	await turn(
+		nvim,
+		model,
+		delegate("test-runner"),
+		bash(patch("a.txt", "two", "no")),
+		"Tried",
+		delegate("scout"),
+		"Seen",
+	);
+	expect(model.requests.at(-4).messages.at(-1).content).toContain("this agent has no edit tool");
+	expect(model.requests.at(-2).messages[0].content).not.toContain("nek grep");
 	await nvim.pi("prompt !echo mine | nek write b.txt");
 	expect(box.read("b.txt")).toBe("mine\n");
 
