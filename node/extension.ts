@@ -29,6 +29,7 @@ import { tasks } from "./features/tasks/index.ts";
 import { toolSelection } from "./features/tools/index.ts";
 import { trail } from "./features/trail/index.ts";
 import { tree } from "./features/tree/index.ts";
+import { web } from "./features/web/index.ts";
 import type { Views } from "./views/types.ts";
 
 /** Every feature, wired together. The host gives each chat `views` of its own. */
@@ -65,6 +66,7 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 	bashFeedback(kits.for("bash_feedback_enable"));
 	questions(kits.for("questions_enable"));
 	toolSelection(kits.for("tools_enable"));
+	web(kits.for(), kits.overview, async (ctx) => (await edits.session(ctx)).journal);
 	settings(kits.for());
 	status(kits.for("status_enable"), kits.statusSources);
 }

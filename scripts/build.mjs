@@ -75,6 +75,7 @@ const hostAndExtension = build({
 		host: "node/host/main.ts",
 		trail: "node/features/trail/map/main.ts",
 		embedder: "node/features/memory/embedder-process.ts",
+		web: "node/features/web/server/main.ts",
 	},
 	// Chunks stay beside the entries, so `import.meta.dirname` is dist/ in all built code.
 	outdir: "dist",
@@ -102,7 +103,19 @@ const nek = build({
 	banner: { js: "#!/usr/bin/env node" },
 });
 
-const outputFiles = (await Promise.all([hostAndExtension, nek])).flatMap((result) => result.outputFiles);
+const page = build({
+	...common,
+	entryPoints: { "web-page": "node/features/web/page/main.tsx" },
+	outdir: "dist",
+	platform: "browser",
+	target: "es2023",
+	format: "esm",
+	minify: true,
+	jsx: "automatic",
+	jsxImportSource: "preact",
+});
+
+const outputFiles = (await Promise.all([hostAndExtension, nek, page])).flatMap((result) => result.outputFiles);
 
 mkdirSync(dist, { recursive: true });
 // Chunks come first, so that no entry names one that is not there yet.

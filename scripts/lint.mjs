@@ -15,7 +15,7 @@ const checks = {
 	biome: () => passes("biome", "ci", "--error-on-warnings", "--colors=off"),
 	stylua: () => passes("stylua", "--check", ...luaFolders),
 	selene: () => passes("selene", "--display-style=quiet", ...luaFolders),
-	tsc: () => passes("tsc"),
+	tsc: () => passes("tsc") && passes("tsc", "--project", "node/features/web/page"),
 	luals() {
 		// .luarc.json takes Neovim's types from here.
 		const askRuntime = ["--clean", "--headless", "-c", "lua io.write(vim.env.VIMRUNTIME)", "-c", "quit"];

@@ -226,6 +226,11 @@ const table = {
 		description: "The hours between automatic dreams in a long session.",
 		loosens: (value: number, own: number) => value < own,
 	},
+	pidash_port: {
+		...integer(19_190, 0, 65_535),
+		group: "Browser",
+		description: "The loopback port of pidash and pidiff. 0 means any free one.",
+	},
 	editing_enable: feature("Edits through buffers, with their journal and review", { guards: true }),
 	navigator_enable: feature("/undo, the branch commands and push-task"),
 	trail_enable: feature("The code map, with its tools, /trail and the map-first gate"),
@@ -247,6 +252,8 @@ const table = {
 	coms_enable: feature("/coms and the coms tools"),
 	memory_enable: feature("Project memory, its rules and /memory", { guards: true }),
 	dream_enable: feature("/dream, /dream-auto and automatic dreams"),
+	pidash_enable: feature("/pidash, and this session's place in it"),
+	pidiff_enable: feature("/pidiff, and this session's place in it"),
 	status_enable: feature("/status"),
 };
 

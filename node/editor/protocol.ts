@@ -16,6 +16,7 @@ export const PROTOCOL = 1;
 export interface Calls extends BufferCalls, ChatCalls, ContextCalls, LspCalls, ViewCalls {
 	/** Fires the autocommand `User Pinion<name>`. */
 	"editor.events.fire"(params: { name: string; data: object }): void;
+	"editor.browser.open"(params: { url: string }): void;
 }
 
 /** What Lua tells Node. */

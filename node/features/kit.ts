@@ -9,6 +9,7 @@ import { updateState } from "../core/state.ts";
 import { Tools } from "../core/tools.ts";
 import type { Editor } from "../editor/editor.ts";
 import { currentEditor } from "../editor/link.ts";
+import { Asked } from "../views/asked.ts";
 import { choose } from "../views/dialogs.ts";
 import { neovimViews } from "../views/neovim.ts";
 import { plainViews } from "../views/plain.ts";
@@ -18,6 +19,19 @@ import type { FormView, ShowOptions, Views } from "../views/types.ts";
 
 /** A feature's lines in `/status`, such as "Tasks: 2 open". */
 export type StatusSource = (ctx: ExtensionContext) => string[] | Promise<string[]>;
+
+/** A feature's list beside the transcript in the browser. Row ids are unique among all features. */
+export interface Board {
+	title: string;
+	rows: { id: string; text: string; state: string; kill?(): unknown }[];
+}
+type BoardSource = (ctx: ExtensionContext) => Board | undefined | Promise<Board | undefined>;
+
+/** What another screen shows of a session, beside its transcript. */
+export interface Overview {
+	asked: Asked;
+	boards: BoardSource[];
+}
 
 /** What every feature is handed. It lives as long as the extension instance. */
 export interface Kit {
@@ -33,6 +47,7 @@ export interface Kit {
 	/** Whether the user agrees to a project's record. Asks unless they have; with nobody to ask, the answer is no. */
 	consent(ctx: ExtensionContext, consent: Consent, question: ConsentQuestion): Promise<boolean>;
 	status(source: StatusSource): void;
+	board(source: BoardSource): void;
 }
 
 type ConsentQuestion = ShowOptions & { title: string; message: string };
@@ -105,6 +120,7 @@ async function tellOfYielded(yielded: Map<string, string>, ui: ExtensionContext[
 export class Kits {
 	readonly tools: Tools;
 	readonly statusSources: StatusSource[] = [];
+	readonly overview: Overview = { asked: new Asked(), boards: [] };
 	readonly #pi: ExtensionAPI;
 	readonly #chatViews: Views | undefined;
 	readonly #ended = new AbortController();
@@ -155,10 +171,11 @@ export class Kits {
 				ours: tools.ours,
 			},
 			editor: currentEditor,
-			views: (ctx) => onBehalfOf(childName(ctx), this.#views(ctx)),
+			views: (ctx) => onBehalfOf(childName(ctx), this.overview.asked.including(this.#views(ctx))),
 			settings: (ctx) => this.#settings(ctx),
 			consent: (ctx, consent, question) => this.#consent(ctx, consent, question),
 			status: (source) => this.statusSources.push((ctx) => (isOn() ? source(ctx) : [])),
+			board: (source) => this.overview.boards.push(whenOn(source)),
 		};
 	}
 
@@ -185,7 +202,7 @@ export class Kits {
 			{ label: "No", value: false },
 			{ label: "Yes, and remember it", value: true },
 		];
-		if (!(await choose(this.#views(ctx), { ...question, choices }))) return false;
+		if (!(await choose(this.overview.asked.including(this.#views(ctx)), { ...question, choices }))) return false;
 		await grantConsent(consent);
 		return true;
 	}

@@ -6,12 +6,12 @@ import { spanOf } from "./list.ts";
 import { titleOf } from "./stage.ts";
 import type { Action, Answer, Field, ListControl, ListView, Prose, ShowOptions, Views } from "./types.ts";
 
-function plainText(...parts: (Prose | undefined)[]): string {
+export function plainText(...parts: (Prose | undefined)[]): string {
 	const paragraphs = parts.flat().map((part) => (typeof part === "object" ? (part.prefix ?? "") + part.text : part));
 	return paragraphs.filter(Boolean).join("\n");
 }
 
-function rowText<T, R>(view: ListView<T, R>, row: T): string {
+export function rowText<T, R>(view: ListView<T, R>, row: T): string {
 	const cells = view.cells(row).map((cell) => spanOf(cell).text);
 	return cells.join("  ").trim();
 }

@@ -49,6 +49,15 @@ export function agents(kit: Kit, linkTask: LinkTask): Delegation {
 		description: "Watch or kill background jobs",
 		handler: async (_args, ctx) => (await import("./overlay.ts")).showJobs(kit.views(ctx), await crewOf(ctx)),
 	});
+	kit.board((ctx) => ({
+		title: "Jobs",
+		rows: (existingCrew(ctx)?.jobs ?? []).map((job) => ({
+			id: job.id,
+			text: job.name,
+			state: job.state,
+			kill: job.active ? () => job.kill("The user killed it.") : undefined,
+		})),
+	}));
 	kit.status((ctx) => {
 		const jobs = existingCrew(ctx)?.active ?? [];
 		const lines = jobs.map(

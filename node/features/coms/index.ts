@@ -82,6 +82,13 @@ export function coms(kit: Kit, tasks: PeerTasks): void {
 			else ctx.ui.notify(INACTIVE);
 		},
 	});
+	kit.board(async (ctx) => {
+		const peers = (await stationOf(ctx)?.peers("*", false)) ?? [];
+		return {
+			title: "Peers",
+			rows: peers.map(({ id, name, presence }) => ({ id, text: name, state: presence?.state ?? "busy" })),
+		};
+	});
 	kit.status((ctx) => {
 		const station = stationOf(ctx);
 		return station

@@ -72,6 +72,7 @@ export function cron(kit: Kit, delegation: Delegation): void {
 			});
 		},
 	});
+	kit.board(async (ctx) => (await manage()).board(await scheduler(ctx)));
 	kit.status(async (ctx) => (await manage()).summary(await scheduler(ctx)));
 
 	pi.on("resources_discover", async (_event, ctx) => {

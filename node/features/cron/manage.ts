@@ -3,7 +3,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { displayPath } from "../../core/paths.ts";
 import { choose, onRow } from "../../views/dialogs.ts";
 import type { ListView } from "../../views/types.ts";
-import type { Kit } from "../kit.ts";
+import type { Board, Kit } from "../kit.ts";
 import type { Job } from "./book.ts";
 import { isCommand } from "./command.ts";
 import type { Input } from "./index.ts";
@@ -28,6 +28,15 @@ export function summary(scheduler: Scheduler): string[] {
 	const line = (job: Job) =>
 		`  ${shortId(job)} ${job.description} (${describe(job.stored)}, ${job.book.scope}, ${job.state}; ${factsOf(job)})`;
 	return [`Crons: ${jobs.length || "none"}`, ...jobs.map(line), ...problems];
+}
+
+export function board(scheduler: Scheduler): Board {
+	const row = (job: Job) => ({
+		id: `cron ${job.book.scope} ${job.stored.id}`,
+		text: `${job.description} (${describe(job.stored)})`,
+		state: job.state,
+	});
+	return { title: "Crons", rows: scheduler.list().jobs.map(row) };
 }
 
 export async function remove(scheduler: Scheduler, typed: string): Promise<string> {

@@ -110,6 +110,13 @@ export function tasks(kit: Kit): { linkTask: LinkTask; peerTasks: PeerTasks } {
 		return [visible.length > 0 ? `Tasks: ${visible.filter(isOpen).length} open of ${visible.length}` : "Tasks: none"];
 	});
 
+	kit.board((ctx) => ({
+		title: "Tasks",
+		rows: sessionOf(ctx)
+			.store.read()
+			.visible.map(({ id, subject, status }) => ({ id: `task ${id}`, text: subject, state: status.replace("_", " ") })),
+	}));
+
 	return {
 		async peerTasks(ctx, asker, request) {
 			if (!kit.tools.ours.has("TaskCreate")) throw new Error("That peer keeps no task list of ours.");

@@ -1,0 +1,157 @@
+import type { JSX } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Excerpt, Item, Part, Summary } from "../wire.ts";
+import { act } from "./api.ts";
+import { Markdown } from "./markup.tsx";
+
+type Result = Extract<Part, { kind: "result" }>;
+const NAMES: Record<string, string> = { user: "You", assistant: "Pi" };
+const NEAR_END = 80;
+
+function PartView({
+	part,
+	from,
+	results,
+}: {
+	part: Part;
+	from: string;
+	results: Map<string, Result>;
+}): JSX.Element | null {
+	if (part.kind === "result" || !part.text) return null;
+	if (part.kind === "error") return <p class="failed">{part.text}</p>;
+	if (part.kind === "thinking")
+		return (
+			<details>
+				<summary>Thinking</summary>
+				<Markdown text={part.text} />
+			</details>
+		);
+	if (part.kind !== "call") return from === "user" ? <p class="typed">{part.text}</p> : <Markdown text={part.text} />;
+	const result = results.get(part.id);
+	return (
+		<details>
+			<summary>
+				<b class={result?.failed ? "failed" : ""}>{part.name}</b> <code>{part.subject}</code>{" "}
+				{result?.failed ? "failed" : !result && part.id && "…"}
+			</summary>
+			<pre>{part.text}</pre>
+			{result && <pre>{result.text}</pre>}
+		</details>
+	);
+}
+
+function ItemView({
+	item: { from, time, parts },
+	follows,
+	results,
+}: {
+	item: Item;
+	follows: boolean;
+	results: Map<string, Result>;
+}): JSX.Element {
+	return (
+		<article class={from === "user" ? "user" : ""}>
+			{!follows && (
+				<h3>
+					{NAMES[from] ?? from} <time>{new Date(time).toTimeString().slice(0, 5)}</time>
+				</h3>
+			)}
+			{parts.map((part, index) => (
+				<PartView key={index} part={part} from={from} results={results} />
+			))}
+		</article>
+	);
+}
+
+/** Requests go one at a time, each from where the last ended. */
+function useExcerpt({ id, revision }: Summary): [Excerpt | undefined, () => void] {
+	const [shown, setShown] = useState<Excerpt>();
+	const state = useRef({ shown, lane: Promise.resolve(), waiting: false }).current;
+
+	async function load(backwards: boolean): Promise<void> {
+		const had = state.shown?.items ?? [];
+		const next = await act(id, "transcript", backwards ? { before: had[0]?.id } : { after: had.at(-1)?.id });
+		const earlier = next.fresh || backwards ? next.earlier : Boolean(state.shown?.earlier);
+		const items = next.fresh
+			? next.items
+			: backwards
+				? [...next.items, ...had]
+				: next.items.length > 0
+					? [...had, ...next.items]
+					: had;
+		state.shown = { ...next, items, earlier };
+		setShown(state.shown);
+	}
+	function catchUp(): void {
+		if (state.waiting) return;
+		state.waiting = true;
+		state.lane = state.lane.then(() => {
+			state.waiting = false;
+			return load(false).catch(() => void setTimeout(() => isShown.current && catchUp(), 1000));
+		});
+	}
+	const isShown = useRef(true);
+	useEffect(
+		() => () => {
+			isShown.current = false;
+		},
+		[],
+	);
+	useLayoutEffect(catchUp, [revision]);
+	return [shown, () => (state.lane = state.lane.then(() => load(true)).catch(() => {}))];
+}
+
+export function Transcript({ session }: { session: Summary }): JSX.Element {
+	const [shown, loadEarlier] = useExcerpt(session);
+	const [box, following] = [useRef<HTMLDivElement>(null), useRef(true)];
+	const { items, streaming, earlier } = shown ?? {};
+	const [results, settled, lastFrom] = useMemo(() => {
+		const results = new Map(
+			items?.flatMap(({ parts }) =>
+				parts.flatMap((part) => (part.kind === "result" ? [[part.id, part] as const] : [])),
+			),
+		);
+		const said = items?.filter(({ from }) => from !== "tool") ?? [];
+		const views = said.map((item, index) => (
+			<ItemView
+				key={item.id}
+				item={item}
+				follows={item.from === "assistant" && said[index - 1]?.from === item.from}
+				results={results}
+			/>
+		));
+		return [results, views, said.at(-1)?.from] as const;
+	}, [items]);
+	const follow = () => void (following.current && box.current?.scrollTo(0, box.current.scrollHeight));
+	useLayoutEffect(follow);
+	useEffect(() => {
+		const watcher = new ResizeObserver(follow);
+		if (box.current) watcher.observe(box.current);
+		return () => watcher.disconnect();
+	}, []);
+	return (
+		<div
+			class="transcript"
+			role="log"
+			aria-live="off"
+			ref={box}
+			onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
+				(following.current = scrollHeight - scrollTop - clientHeight < NEAR_END)
+			}
+		>
+			{earlier && (
+				<button type="button" onClick={loadEarlier}>
+					Show earlier messages
+				</button>
+			)}
+			{items?.length === 0 && !streaming && <p class="empty">Nothing has been said yet.</p>}
+			{settled}
+			{streaming && <ItemView item={streaming} follows={lastFrom === "assistant"} results={results} />}
+			{session.queued.map((text, index) => (
+				<p key={index} class="muted typed">
+					Waiting: {text}
+				</p>
+			))}
+		</div>
+	);
+}

@@ -1,0 +1,87 @@
+import { expect } from "vitest";
+import { commitAll, edit } from "../../support/editing.ts";
+import { gate } from "../../support/model.ts";
+import { rpc } from "../drive.ts";
+import { browserTest, LINK, visit, webWorld } from "./pages.ts";
+
+const CART = "/* The sum\n   of all. */\nexport const total = (items) => items.length;\nexport const tax = 20;\n";
+const ODD = 'src/<i>"é" x.txt';
+
+browserTest("each comparison shows its files, and comments stay until a session has them", async () => {
+	const { box, model } = await webWorld();
+	box.write("src/cart.ts", CART);
+	box.git("init");
+	const pi = rpc(box);
+	await pi.say("/pidiff start");
+	const link = LINK.exec(pi.notices().at(-1))[0];
+	const page = await visit(link);
+	await page.sees("1 changed, against an empty repository");
+
+	commitAll(box);
+	box.git("switch", "-c", "work");
+	box.write("committed.txt", "one\n");
+	commitAll(box);
+	box.git("mv", "committed.txt", "moved.txt");
+	box.write(ODD, "<script>alert(1)</script>\r\n");
+	box.write("image.bin", Buffer.from([0, 1, 2]));
+	box.write("huge.txt", "line\n".repeat(300_000));
+	box.git("worktree", "add", "../other");
+	box.write("../other/elsewhere.txt", "x\n");
+	model.script(edit("src/cart.ts", "items.length", "sum(items)"));
+	await pi.say("Fix the total");
+	const index = box.read(".git/index", "hex");
+	await page.press(/^Refresh/);
+	const shown = {
+		branch: ["committed.txt"],
+		staged: ["committed.txt → moved.txt"],
+		unstaged: ["huge.txt", "image.bin", ODD, "src/cart.ts"],
+		commits: ["committed.txt"],
+		turn: ["src/cart.ts"],
+		all: ["huge.txt", "image.bin", "moved.txt", ODD, "src/cart.ts"],
+	};
+	const names = () => page.locator(".file h3 .gap").allInnerTexts();
+	await page.getByLabel("Worktree").waitFor();
+	for (const [mode, files] of Object.entries(shown)) {
+		await page.getByLabel("Compare").selectOption(mode);
+		await expect.poll(names).toEqual(files);
+	}
+	await page.sees(/binary, or over 1 MB[\s\S]*binary, or over 1 MB[\s\S]*<script>alert\(1\)<\/script>/);
+	expect(await page.locator(".hljs-comment").last().innerText()).toBe("   of all. */");
+	expect(box.read(".git/index", "hex")).toBe(index);
+
+	const given = new URLSearchParams(new URL(link).hash.slice(1));
+	const ask = async (name, body) => {
+		const options = {
+			method: "POST",
+			body: JSON.stringify(body),
+			headers: { authorization: `Bearer ${given.get("token")}` },
+		};
+		return (await fetch(`${new URL(link).origin}/api/changes/${given.get("session")}/${name}`, options)).json();
+	};
+	expect((await ask("diff", { root: box.home })).error).toContain("not a worktree");
+	expect((await ask("diff", { mode: "commits", from: "--output=x", to: "HEAD" })).error).toContain("two commits");
+
+	await page.press("Comment on new line 3");
+	await page.getByLabel("Comment", { exact: true }).fill("Import sum first.");
+	await page.look("pidiff");
+	await expect.poll(() => ask("comments", {})).toMatchObject([{ body: "Import sum first." }]);
+	await page.reload();
+	await page.getByLabel("Layout").selectOption("Unified");
+	await page.sees("sum(items)");
+	await page.look("pidiff-unified");
+	const held = gate();
+	model.script({ text: [held, "Done"] });
+	pi.send({ type: "prompt", message: "Something slow" });
+	await expect.poll(() => model.sent("user")).toContain("Something slow");
+	await page.press("Send comments (1)");
+	await page.sees("Waiting for the agent");
+	expect(await ask("comments", {})).toHaveLength(1);
+	held.open();
+	await page.sees("Send comments (0)");
+	await expect
+		.poll(() => model.sent("user").join())
+		.toContain("src/cart.ts:3\n> export const total = (items) => sum(items);\n\nImport sum first.");
+
+	await page.getByLabel("Worktree").selectOption(`${box.base}/other`);
+	await expect.poll(names).toEqual(["committed.txt", "elsewhere.txt"]);
+});
