@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { median } from "./measure.ts";
 import { openRig } from "./rig.ts";
 import { agents } from "./rows/agents.ts";
+import { browser } from "./rows/browser.ts";
 import { coms } from "./rows/coms.ts";
 import { journal } from "./rows/journal.ts";
 import { memory } from "./rows/memory.ts";
@@ -33,6 +34,7 @@ const CASES = [
 	...memory,
 	...views,
 	...journal,
+	...browser,
 ];
 
 const text = { type: "string" };

@@ -38,16 +38,17 @@ export async function openRig(settings) {
 			const options = { cwd: box.project, env: box.env, stdio: ["pipe", "pipe", "ignore"] };
 			const child = spawn(process.execPath, [PI_CLI, ...subject.cli, "--mode", "rpc"], options);
 			const replies = [];
-			createInterface({ input: child.stdout }).on(
-				"line",
-				(line) => line.includes('"type":"response"') && replies.shift()?.(),
-			);
+			const lines = [];
+			createInterface({ input: child.stdout }).on("line", (line) => {
+				lines.push(line);
+				if (line.includes('"type":"response"')) replies.shift()?.();
+			});
 			started.push({ stop: () => child.kill("SIGKILL") });
 			function say(message) {
 				child.stdin.write(`${JSON.stringify({ type: "prompt", message })}\n`);
 				return new Promise((resolve) => replies.push(resolve));
 			}
-			return { pid: child.pid, say };
+			return { pid: child.pid, say, lines };
 		},
 		/** Neovim with a subject installed and nothing of it in use yet. */
 		async neovim(subject, args = []) {
