@@ -1,7 +1,8 @@
 // Pi does not lock a session file, and two writers would each ignore what the other adds.
-import { createHash } from "node:crypto";
+
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { hashOf } from "./hash.ts";
 import { statePath } from "./paths.ts";
 import { isAlive } from "./processes.ts";
 
@@ -15,7 +16,7 @@ export class Lease {
 		// Pi creates a session's file only at its first prompt.
 		const unwritten = () => (existsSync(folder) ? join(realpathSync(folder), basename(sessionFile)) : sessionFile);
 		const real = existsSync(sessionFile) ? realpathSync(sessionFile) : unwritten();
-		this.#prefix = `${createHash("sha256").update(real).digest("hex").slice(0, 24)}.`;
+		this.#prefix = `${hashOf(real)}.`;
 	}
 
 	/** Takes the lease, or returns the id of the process that has it. Of two that try at once, neither may get it. */

@@ -85,15 +85,16 @@ export function readSettings(site: Site): Reading {
 	};
 	const [projectFile, globalFile] = [settingsFile("project", site.cwd), settingsFile("global", site.cwd)];
 	const [project, global] = [projectFile === globalFile ? {} : read(projectFile), read(globalFile)];
+	const [projectName, globalName] = [displayPath(projectFile, site.cwd), displayPath(globalFile)];
 
 	function layersOf(key: SettingKey): Layer[] {
 		const variable = `PI_${key.toUpperCase()}`;
 		const own: Layer[] = [
-			...layerOf(key, "global", displayPath(globalFile), global[key]),
+			...layerOf(key, "global", globalName, global[key]),
 			...layerOf(key, "environment", `$${variable}`, process.env[variable] || undefined),
 			{ origin: "default", source: "built in", value: SETTINGS[key].default },
 		];
-		const [theirs] = layerOf(key, "project", displayPath(projectFile, site.cwd), project[key]);
+		const [theirs] = layerOf(key, "project", projectName, project[key]);
 		if (!theirs) return own;
 		const loosens = !theirs.problem && SETTINGS[key].loosens?.(theirs.value, inForce(own)?.value);
 		if ((loosens || !site.isProjectTrusted()) && !hasConsent(consentTo(site.cwd, key, theirs.value))) {

@@ -1,6 +1,8 @@
 // The blocks for everything but tool calls.
+
 import { parseSkillBlock } from "@earendil-works/pi-coding-agent";
 import { labelOfAttachment } from "../core/mentions.ts";
+import { countOf } from "../core/words.ts";
 import { ansi } from "./ansi.ts";
 import type { Block, Drawing } from "./block.ts";
 import { Markdown, markdown } from "./markdown.ts";
@@ -20,10 +22,6 @@ const OPEN_LINES = 20;
 /** The text of a message or result, with a stand-in for each image. */
 export function textOf(content: Content): string {
 	return typeof content === "string" ? content : content.map((part) => part.text ?? `[${part.type}]`).join("\n");
-}
-
-export function countOf(count: number, noun: string): string {
-	return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** A provider's error without the JSON around its message. */

@@ -1,8 +1,9 @@
 import { extname } from "node:path";
 import { displayPath } from "../core/paths.ts";
+import { countOf } from "../core/words.ts";
 import { ansi } from "./ansi.ts";
 import type { Block, Drawing, Place } from "./block.ts";
-import { type Content, countOf, textOf } from "./messages.ts";
+import { type Content, textOf } from "./messages.ts";
 import { indented, joined, lineByLine, oneLine, plain, row, type Section, toLines, WHOLE_ROW } from "./sections.ts";
 import { code } from "./syntax.ts";
 

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import type { AgentSessionEvent } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
+import { countOf } from "../../core/words.ts";
 import type { Block } from "../../transcript/block.ts";
 import { Conversation } from "../../transcript/conversation.ts";
-import { countOf } from "../../transcript/messages.ts";
 import type { Outcome } from "../delegation.ts";
 import { runChild } from "./child.ts";
 import type { Crew } from "./crew.ts";

@@ -1,6 +1,7 @@
 // What the user has chosen to always allow.
-import { createHash } from "node:crypto";
+
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { hashOf } from "../../core/hash.ts";
 import { statePath } from "../../core/paths.ts";
 import { readState, updateState } from "../../core/state.ts";
 import { onRow } from "../../views/dialogs.ts";
@@ -44,6 +45,6 @@ export class Allowed {
 	}
 
 	#file({ cwd }: ExtensionContext): string {
-		return statePath("approvals", `${createHash("sha256").update(cwd).digest("hex").slice(0, 32)}.json`);
+		return statePath("approvals", `${hashOf(cwd, 32)}.json`);
 	}
 }

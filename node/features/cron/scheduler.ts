@@ -1,7 +1,8 @@
 // Every Pi in a project watches the clock, and whichever claims a run under the lock does it. None is the leader.
+
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
-import { countOf } from "../../transcript/messages.ts";
+import { countOf } from "../../core/words.ts";
 import type { Delegation, Outcome } from "../delegation.ts";
 import { Book, type Job, MOST_FAILURES } from "./book.ts";
 import { isCommand } from "./command.ts";

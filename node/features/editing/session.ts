@@ -1,9 +1,11 @@
 // One session's way to the write path and the journal. It lives as long as the extension instance.
+
 import { randomUUID } from "node:crypto";
 import { setInterval as every } from "node:timers/promises";
 import { type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { Held } from "../../core/lifetimes.ts";
 import { displayPath } from "../../core/paths.ts";
+import { countOf } from "../../core/words.ts";
 import { type Buffers, buffersOf } from "../../workspace/buffers.ts";
 import { realPath } from "../../workspace/disk.ts";
 import { Journal } from "../../workspace/journal/journal.ts";
@@ -14,7 +16,6 @@ import { Reading } from "../../workspace/reading.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import type { Kit } from "../kit.ts";
 import type { WriteGuard } from "../write-path.ts";
-import { count } from "./words.ts";
 
 /** How often buffers follow a command that is still running, so that a save meanwhile erases none of its work. */
 const FOLLOW_EVERY_MS = 300;
@@ -107,7 +108,7 @@ export class EditingSession {
 		const { size } = new Set(records.flatMap(({ changes }) => changes.map(({ path }) => path)));
 		if (size === 0) return;
 		const where = this.#kit.editor() ? " See :Pi review or :Pi nvim-changed-files" : "";
-		this.#ctx.ui.notify(`Changed ${count(size, "file")}.${where}`, "info");
+		this.#ctx.ui.notify(`Changed ${countOf(size, "file")}.${where}`, "info");
 	}
 
 	/** Takes over the records of the entries that a fork shares with the session it came from. */

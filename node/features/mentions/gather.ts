@@ -1,4 +1,5 @@
 // What each mention stands for.
+
 import { readFile } from "node:fs/promises";
 import { extname } from "node:path";
 import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
@@ -11,9 +12,9 @@ import { messageOf } from "../../core/errors.ts";
 import { askGit, commitOf, fields, git, gitRoot } from "../../core/git.ts";
 import { attachment } from "../../core/mentions.ts";
 import { displayPath, resolvePath } from "../../core/paths.ts";
+import { countOf } from "../../core/words.ts";
 import type { Editor } from "../../editor/editor.ts";
 import type { Excerpt } from "../../editor/protocol/context.ts";
-import { countOf } from "../../transcript/messages.ts";
 import { buffersOf } from "../../workspace/buffers.ts";
 import { isEditable, MAX_FILE_MB, realPath, statOf } from "../../workspace/disk.ts";
 import { bareLines } from "../../workspace/lines.ts";

@@ -1,4 +1,5 @@
 // Where a session stands among its branches and tasks. All of it is read from the entries.
+
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import {
 	CHECKPOINT,
@@ -10,7 +11,8 @@ import {
 	TASK,
 	TASK_DONE,
 } from "../../core/branches.ts";
-import { countOf, textOf } from "../../transcript/messages.ts";
+import { countOf } from "../../core/words.ts";
+import { textOf } from "../../transcript/messages.ts";
 import { oneLine } from "../../transcript/sections.ts";
 
 export interface Branch {

@@ -1,11 +1,12 @@
 // Reads, mends and saves without a pause, so that nothing in this process can add to the file in between.
+
 import { constants, copyFileSync, readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import writeFileAtomic from "write-file-atomic";
 import { requireLease } from "../../core/own-session.ts";
 import { displayPath, isSameFile } from "../../core/paths.ts";
-import { countOf } from "../../transcript/messages.ts";
+import { countOf } from "../../core/words.ts";
 import type { Mend } from "./pairing.ts";
 import { SessionFile } from "./session-file.ts";
 

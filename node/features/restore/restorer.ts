@@ -2,7 +2,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { RESTORE } from "../../core/branches.ts";
 import { messageOf } from "../../core/errors.ts";
 import { displayPath } from "../../core/paths.ts";
-import { countOf } from "../../transcript/messages.ts";
+import { countOf } from "../../core/words.ts";
 import { choose } from "../../views/dialogs.ts";
 import type { Journal } from "../../workspace/journal/journal.ts";
 import { trailsOf } from "../../workspace/journal/trail.ts";

@@ -2,13 +2,10 @@ import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
 import { displayPath } from "../../core/paths.ts";
+import { countOf } from "../../core/words.ts";
 import type { Kit, StatusSource } from "../kit.ts";
 
 const GIT_TIMEOUT_MS = 5000;
-
-function counted(count: number, noun: string): string {
-	return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 async function gitLine(pi: ExtensionAPI, cwd: string): Promise<string> {
 	const args = ["--no-optional-locks", "-c", "core.fsmonitor=false", "status", "--porcelain=v2", "--branch", "-uall"];
@@ -17,7 +14,7 @@ async function gitLine(pi: ExtensionAPI, cwd: string): Promise<string> {
 	if (code !== 0) return "Git: not a repository";
 	const changed = stdout.split("\n").filter((line) => line && !line.startsWith("#")).length;
 	const branch = /^# branch\.head (.*)$/m.exec(stdout)?.[1];
-	return `Git: ${branch}, ${changed === 0 ? "clean" : `dirty (${counted(changed, "changed file")})`}`;
+	return `Git: ${branch}, ${changed === 0 ? "clean" : `dirty (${countOf(changed, "changed file")})`}`;
 }
 
 function loadedLine(pi: ExtensionAPI, ctx: ExtensionCommandContext): string {
@@ -25,10 +22,10 @@ function loadedLine(pi: ExtensionAPI, ctx: ExtensionCommandContext): string {
 	const active = pi.getActiveTools();
 	const ofTools = active.flatMap((name) => options.toolGuidelines?.[name] ?? []);
 	const counts = [
-		counted(options.contextFiles?.length ?? 0, "context file"),
-		counted(options.skills?.length ?? 0, "skill"),
-		`${counted(active.length, "tool")} of ${pi.getAllTools().length}`,
-		counted(new Set([...ofTools, ...(options.promptGuidelines ?? [])]).size, "guideline"),
+		countOf(options.contextFiles?.length ?? 0, "context file"),
+		countOf(options.skills?.length ?? 0, "skill"),
+		`${countOf(active.length, "tool")} of ${pi.getAllTools().length}`,
+		countOf(new Set([...ofTools, ...(options.promptGuidelines ?? [])]).size, "guideline"),
 	];
 	return `Loaded: ${counts.join(", ")}`;
 }

@@ -1,8 +1,10 @@
 // The answers that the tools and /trail give, as rows that can be printed or put in a quickfix list.
+
 import { dirname, join } from "node:path";
 import { SOURCE_GLOBS } from "../../code/parse.ts";
 import { findLines, PatternError } from "../../code/search.ts";
 import { displayPath } from "../../core/paths.ts";
+import { countOf } from "../../core/words.ts";
 import { oneLine } from "../../transcript/sections.ts";
 import { qualifiedName, remembering } from "./graph/sources.ts";
 import type { CodeMap } from "./map/code-map.ts";
@@ -28,7 +30,6 @@ const NAMES_PER_FOLDER = 5;
 const FILES_PER_FOLDER = 60;
 
 export const isReference = (row: Row): row is Reference => typeof row !== "string";
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Rows as text, with paths that Pi's tools can open from `cwd`. */
 export function print(rows: Row[], root: string, cwd: string): string {
@@ -40,7 +41,7 @@ export function print(rows: Row[], root: string, cwd: string): string {
 	const text = lines.join("\n");
 	if (text.length <= MOST_CHARACTERS) return text;
 	const shown = text.slice(0, text.lastIndexOf("\n", MOST_CHARACTERS));
-	return `${shown}\n[${counted(lines.length - shown.split("\n").length, "more line")} left out.]`;
+	return `${shown}\n[${countOf(lines.length - shown.split("\n").length, "more line")} left out.]`;
 }
 
 const described = ({ signature, doc }: Definition) => (doc ? `${signature} — ${doc}` : signature);
@@ -86,7 +87,7 @@ export async function findAll(map: CodeMap, pattern: { text: string; fixed?: boo
 		const rows: Row[] = [];
 		for (const [index, { path, read }] of files.entries()) {
 			if (rows.length >= MOST_MATCHES)
-				return [...rows, `[${counted(files.length - index, "more file")}. Narrow the search.]`];
+				return [...rows, `[${countOf(files.length - index, "more file")}. Narrow the search.]`];
 			const [outline, matches] = [store.outline(path), read().rows];
 			for (const { line, text, column = 0 } of matches.slice(0, MOST_MATCHES_IN_FILE)) {
 				const around = outline.findLast((definition) => definition.line <= line && line <= definition.end);
@@ -148,8 +149,8 @@ export function repoMap(store: Store, mostFolders: number, show: (folder: string
 					.filter(({ kind, parent }) => parent === undefined && !/^(method|variable|const)$/.test(kind)),
 			);
 		const names = [...new Set(outer.map(({ name }) => name))].sort((a, b) => centralityOf(b) - centralityOf(a));
-		return `${show(folder)}/ (${counted(files.length, "file")}) ${names.slice(0, NAMES_PER_FOLDER).join(", ")}`.trimEnd();
+		return `${show(folder)}/ (${countOf(files.length, "file")}) ${names.slice(0, NAMES_PER_FOLDER).join(", ")}`.trimEnd();
 	});
 	const summary = languages.map(([language, files]) => `${files.length} ${language}`).join(", ");
-	return [`${counted(paths.length, "file")}: ${summary}. Each folder with its most used names:`, ...rows];
+	return [`${countOf(paths.length, "file")}: ${summary}. Each folder with its most used names:`, ...rows];
 }

@@ -1,9 +1,11 @@
 // /trail: the map's answers for people.
+
 import { join } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { countOf } from "../../core/words.ts";
 import { clip } from "../../views/lines.ts";
 import type { Kit } from "../kit.ts";
-import { counted, isReference } from "./answers.ts";
+import { isReference } from "./answers.ts";
 import type { TrailSession } from "./session.ts";
 import { BLAST_DEPTH } from "./tools.ts";
 
@@ -40,6 +42,6 @@ export async function runCommand(
 	await editor.change("editor.quickfix.show", { name: "trail", title: `Trail: ${question}`, places });
 	// Headings introduce rows, which are in the list now.
 	const notes = rows.filter((row) => !isReference(row) && !row.endsWith(":"));
-	const summary = places.length > 0 ? [`${counted(places.length, "place")} in the quickfix list.`] : [];
+	const summary = places.length > 0 ? [`${countOf(places.length, "place")} in the quickfix list.`] : [];
 	ctx.ui.notify([...summary, ...notes].join("\n"), "info");
 }

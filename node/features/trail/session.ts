@@ -1,4 +1,5 @@
 // One session's way to the maps of its folder and of its subagents' folders.
+
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
@@ -6,10 +7,11 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { IndexLost } from "../../core/database.ts";
 import type { Held } from "../../core/lifetimes.ts";
 import { displayPath, isInside, resolvePath } from "../../core/paths.ts";
+import { countOf } from "../../core/words.ts";
 import { type Buffers, buffersOf } from "../../workspace/buffers.ts";
 import { realPath } from "../../workspace/disk.ts";
 import type { Kit } from "../kit.ts";
-import { counted, fileApi, findAll, hitRow, print, type Row, repoMap } from "./answers.ts";
+import { fileApi, findAll, hitRow, print, type Row, repoMap } from "./answers.ts";
 import { type CodeMap, holdMap } from "./map/code-map.ts";
 import { indexPath, stampOf } from "./map/store.ts";
 import type { Progress } from "./map/update.ts";
@@ -142,7 +144,7 @@ export class TrailSession {
 	async refresh(ctx: ExtensionContext): Promise<Answer> {
 		(await this.map(ctx.cwd)).rebuild();
 		return this.#answer(ctx, (map) => [
-			`The map has ${counted(
+			`The map has ${countOf(
 				map.read((store) => store.count()),
 				"file",
 			)}.`,
@@ -153,7 +155,7 @@ export class TrailSession {
 		const { progress, failure } = this.own ?? {};
 		const files = this.own?.peek((store) => store.count());
 		if (progress) return `indexing, ${percent(progress)}`;
-		return failure ?? (files === undefined ? "no source files indexed" : counted(files, "file"));
+		return failure ?? (files === undefined ? "no source files indexed" : countOf(files, "file"));
 	}
 
 	async close(): Promise<void> {

@@ -1,7 +1,9 @@
 // An entry in words.
+
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { CHECKPOINT, fieldOf, RESTORE, RETURN_POINT, TASK } from "../../core/branches.ts";
-import { countOf, textOf } from "../../transcript/messages.ts";
+import { countOf } from "../../core/words.ts";
+import { textOf } from "../../transcript/messages.ts";
 import type { Style } from "../../views/types.ts";
 
 /** The tree's tabs, by how much they show. */

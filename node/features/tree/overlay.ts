@@ -2,7 +2,7 @@ import type { ExtensionCommandContext, SessionEntry } from "@earendil-works/pi-c
 import { isPrompt } from "../../core/branches.ts";
 import { messageOf } from "../../core/errors.ts";
 import { requireLease } from "../../core/own-session.ts";
-import { countOf } from "../../transcript/messages.ts";
+import { countOf } from "../../core/words.ts";
 import { oneLine } from "../../transcript/sections.ts";
 import { ask, inform, onRow } from "../../views/dialogs.ts";
 import type { Cell, ListView, Paragraph } from "../../views/types.ts";

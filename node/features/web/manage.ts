@@ -1,9 +1,10 @@
 // Starting and stopping the pages. Both are served by one process, which ends when neither is on.
+
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { countOf } from "../../transcript/messages.ts";
+import { countOf } from "../../core/words.ts";
 import type { Kit } from "../kit.ts";
 import type { Link } from "./link.ts";
 import type { Page, Serving } from "./wire.ts";

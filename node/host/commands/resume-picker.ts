@@ -5,7 +5,7 @@ import { messageOf } from "../../core/errors.ts";
 import { displayPath } from "../../core/paths.ts";
 import { excerpts, type Indexed, list, scopeOf, search, upToDate } from "../../core/session-index/index.ts";
 import { asTyped } from "../../core/session-index/query.ts";
-import { countOf } from "../../transcript/messages.ts";
+import { countOf } from "../../core/words.ts";
 import { oneLine } from "../../transcript/sections.ts";
 import { onRow } from "../../views/dialogs.ts";
 import type { ListView } from "../../views/types.ts";

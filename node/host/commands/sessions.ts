@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { displayPath, resolvePath } from "../../core/paths.ts";
-import { countOf } from "../../transcript/messages.ts";
+import { countOf } from "../../core/words.ts";
 import { oneLine } from "../../transcript/sections.ts";
 import { ask, choose } from "../../views/dialogs.ts";
 import type { Chat } from "../chat.ts";

@@ -1,7 +1,9 @@
 // Turns a whole patch into edits before any is made, so that it applies entirely or not at all.
+
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { isInside } from "../../core/paths.ts";
+import { countOf } from "../../core/words.ts";
 import { NEW_FILE_MODE } from "../../workspace/disk.ts";
 import { type OpenFile, planEdit } from "../../workspace/plan.ts";
 import { decode, encode, type TextFile } from "../../workspace/text.ts";
@@ -164,7 +166,7 @@ export async function patch(desk: Desk, input: string, onlyCheck: boolean): Prom
 	// Planning finds text that a file's encoding cannot hold.
 	if (onlyCheck) changes.forEach(planEdit);
 	if (onlyCheck) return { output: `Would apply:\n${rows.join("")}` };
-	const output = `Patched ${rows.length} file${rows.length === 1 ? "" : "s"}:\n${rows.join("")}${await commit(desk, changes)}`;
+	const output = `Patched ${countOf(rows.length, "file")}:\n${rows.join("")}${await commit(desk, changes)}`;
 	if (parsed.format !== "envelope") return { output };
 
 	const { languageOf, MAX_PARSED_BYTES } = await import("../../code/parse.ts");

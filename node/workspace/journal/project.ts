@@ -1,10 +1,11 @@
 // What all sessions of a process share for one project: its store, and its snapshots.
-import { createHash } from "node:crypto";
+
 import { homedir } from "node:os";
 import { basename, dirname } from "node:path";
 import PQueue from "p-queue";
 import { messageOf } from "../../core/errors.ts";
 import { askGit, gitRoot } from "../../core/git.ts";
+import { hashOf } from "../../core/hash.ts";
 import { type Held, hold } from "../../core/lifetimes.ts";
 import { isInside, statePath } from "../../core/paths.ts";
 import { realPath } from "../disk.ts";
@@ -52,7 +53,7 @@ export class Project {
 	#failure?: { reason: string; time: number };
 
 	constructor(root: string) {
-		const name = `${basename(root).slice(0, 40)}-${createHash("sha256").update(root).digest("hex").slice(0, 16)}`;
+		const name = `${basename(root).slice(0, 40)}-${hashOf(root, 16)}`;
 		this.root = root;
 		this.store = new Store(statePath("journal", name));
 		this.activity = new Activity(this.store.folder);

@@ -64,7 +64,7 @@ test("a rejected request brings the offer, and /repair mends the branch", async 
 	const mended = box.read(file);
 	for (const command of ["/repair", "/undo", "/start-branch"]) await second.say(command);
 	const refusal = expect.stringMatching(/Another Pi \(process \d+\) has this session open/);
-	expect(second.of("extension_error").map(({ error }) => error)).toEqual([refusal, refusal, refusal]);
+	expect(second.notices().slice(-3)).toEqual([refusal, refusal, refusal]);
 	expect(box.read(file)).toBe(mended);
 	expect(backupsOf(file)).toHaveLength(1);
 });

@@ -2,12 +2,13 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../../core/errors.ts";
 import { gitRoot } from "../../../core/git.ts";
 import { displayPath } from "../../../core/paths.ts";
+import { countOf } from "../../../core/words.ts";
 import { realPath } from "../../../workspace/disk.ts";
 import { trailsOf } from "../../../workspace/journal/trail.ts";
 import { pending } from "../../../workspace/pending.ts";
 import type { Kit } from "../../kit.ts";
 import type { EditingSession } from "../session.ts";
-import { count, NO_EDITOR } from "../words.ts";
+import { NO_EDITOR } from "../words.ts";
 import { type Comparison, changedInGit } from "./git.ts";
 
 /** Outside git, the journal is the only history there is. */
@@ -39,7 +40,7 @@ export async function show(kit: Kit, ctx: ExtensionContext, session: () => Promi
 		}));
 		const list = { name: "changed", title: `Pi: changed files, against ${against}`, places };
 		await editor.change("editor.quickfix.show", list, { timeout: Number.POSITIVE_INFINITY });
-		const changed = files.length > 0 ? count(files.length, "changed file") : "No changed files";
+		const changed = files.length > 0 ? countOf(files.length, "changed file") : "No changed files";
 		ctx.ui.notify(`${changed}, against ${against}${root ? "" : " (this is not a git repository)"}.`, "info");
 	} catch (error) {
 		ctx.ui.notify(`The changed files could not be listed: ${messageOf(error)}`, "error");

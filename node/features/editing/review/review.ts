@@ -1,9 +1,11 @@
 // `:Pi review`. Each action works from the files as they are at that moment, never from what was last drawn.
+
 import { randomUUID } from "node:crypto";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import PQueue from "p-queue";
 import { messageOf } from "../../../core/errors.ts";
 import { displayPath } from "../../../core/paths.ts";
+import { countOf } from "../../../core/words.ts";
 import type { Editor } from "../../../editor/editor.ts";
 import type { ReviewItem, ReviewTarget } from "../../../editor/protocol/review.ts";
 import { ask } from "../../../views/dialogs.ts";
@@ -12,7 +14,7 @@ import { bareLines } from "../../../workspace/lines.ts";
 import { keep, pending, revert } from "../../../workspace/pending.ts";
 import type { Kit } from "../../kit.ts";
 import type { EditingSession } from "../session.ts";
-import { count, NO_EDITOR } from "../words.ts";
+import { NO_EDITOR } from "../words.ts";
 import { Comments } from "./comments.ts";
 import { type Entry, entriesOf, entryAt, quote } from "./entries.ts";
 import { REVIEW_ARGUMENTS } from "./usage.ts";
@@ -118,7 +120,7 @@ export class Review {
 		];
 		const title = `Pi review: ${SCOPES[scope]}`;
 		await editor.change("editor.review.open", { id, title, items: this.#items() }, PATIENT);
-		return `Reviewing ${count(this.#entries.length, "change")} in ${count(files.size, "file")} from ${SCOPES[scope]}.`;
+		return `Reviewing ${countOf(this.#entries.length, "change")} in ${countOf(files.size, "file")} from ${SCOPES[scope]}.`;
 	}
 
 	async #load(): Promise<void> {
@@ -207,9 +209,10 @@ export class Review {
 		if (left === 0 && this.#comments.size === 0) this.close();
 		const why = extent === "all" && failures.length === 0 ? ", uncertain or edited since" : "";
 		const state = left > 0 ? `${left} left${why}` : "none left";
-		return [`${verdict === "keep" ? "Kept" : "Reverted"} ${count(done.length, "change")}; ${state}.`, ...failures].join(
-			"\n",
-		);
+		return [
+			`${verdict === "keep" ? "Kept" : "Reverted"} ${countOf(done.length, "change")}; ${state}.`,
+			...failures,
+		].join("\n");
 	}
 
 	#tellModel(reverted: Entry[]): void {
@@ -228,7 +231,7 @@ export class Review {
 		if (text === undefined) return undefined;
 		this.#comments.set(entry, quote(entry, cwd), value, text);
 		this.#draw();
-		return `${count(this.#comments.size, "comment")} to send with :Pi review send`;
+		return `${countOf(this.#comments.size, "comment")} to send with :Pi review send`;
 	}
 
 	#send(): string | undefined {

@@ -1,6 +1,8 @@
 // The answers of trail_trace_calls and trail_blast_radius.
+
 import { parseQuery } from "../../../code/symbols.ts";
-import { counted, type Reference, type Row } from "../answers.ts";
+import { countOf } from "../../../core/words.ts";
+import type { Reference, Row } from "../answers.ts";
 import type { Store } from "../map/store.ts";
 import { isAside } from "../rank.ts";
 import { type Change, removedBy } from "./changes.ts";
@@ -106,7 +108,7 @@ export function blastRadius(root: string, store: Store, changes: Change[], depth
 		...others.map((step) => linkRow(step, step.depth, ` uses ${qualifiedName(step.via)}`)),
 		...importers,
 	];
-	const files = counted(new Set(affected.map(({ path }) => path)).size, "file");
+	const files = countOf(new Set(affected.map(({ path }) => path)).size, "file");
 	const heading = affected.length > 0 ? `Affected, in ${files}, nearest first:` : "Nothing else is known to use these.";
 	const more = rows.length > MOST_STEPS ? [`  [and ${rows.length - MOST_STEPS} more]`] : [];
 	return ["Changed since HEAD:", ...rows.slice(0, MOST_STEPS), ...more, heading, ...affected, ...notes(steps)];

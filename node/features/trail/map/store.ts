@@ -1,6 +1,6 @@
 // A project's map on disk. Each file is one row, which says nothing of other files: links between them are resolved
 // when asked for, so that a change costs only its own file.
-import { createHash } from "node:crypto";
+
 import { existsSync, lstatSync, renameSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
@@ -9,6 +9,7 @@ import type { Language } from "../../../code/parse.ts";
 import type { References } from "../../../code/references.ts";
 import { termsOfPath } from "../../../code/terms.ts";
 import { useIndex } from "../../../core/database.ts";
+import { hashOf } from "../../../core/hash.ts";
 import { statePath } from "../../../core/paths.ts";
 import type { Digest } from "./digest.ts";
 
@@ -62,7 +63,7 @@ export const tokenOf = (name: string): string =>
 		.toLowerCase() || "_";
 
 export function indexPath(root: string): string {
-	const hash = createHash("sha256").update(root).digest("hex").slice(0, 16);
+	const hash = hashOf(root, 16);
 	return statePath("trail", `${basename(root).slice(0, 40)}-${hash}-${VERSION}.sqlite`);
 }
 
