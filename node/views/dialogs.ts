@@ -61,6 +61,7 @@ export async function choose<T>(
 		rows: () => rows,
 		id: (row) => String(row.index),
 		cells: ({ label, detail }) => (detail ? [label, { text: detail, style: "muted" }] : [label]),
+		widths: rows.some((row) => row.detail) ? undefined : () => [Number.POSITIVE_INFINITY],
 		preview: rows.some((row) => row.text.length > LONG_ROW) ? (row) => row.text : undefined,
 		filter: fuzzy((row) => row.text),
 		selected: String(choices.findIndex((choice) => choice.value === selected)),
