@@ -11,6 +11,7 @@ import { journal } from "./rows/journal.ts";
 import { memory } from "./rows/memory.ts";
 import { nek } from "./rows/nek.ts";
 import { resuming } from "./rows/resuming.ts";
+import { soak } from "./rows/soak.ts";
 import { starting } from "./rows/starting.ts";
 import { streaming } from "./rows/streaming.ts";
 import { trail } from "./rows/trail.ts";
@@ -35,6 +36,7 @@ const CASES = [
 	...views,
 	...journal,
 	...browser,
+	...soak,
 ];
 
 const text = { type: "string" };
@@ -57,16 +59,20 @@ const print = (line) => process.stdout.write(`${line}\n`);
 const round = (value) => Number(value.toPrecision(3)).toLocaleString("en");
 
 print(`${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);
-print(`Medians of ${options.runs} runs, with the range. Subjects take turns, after one run each that is not counted.`);
+print(`Medians of ${options.runs} runs, with the range. Subjects take turns.`);
+// Fills Node's compile cache, as a user's earlier runs have.
+for (const name of ["pinion", "plain Pi with pinion"]) {
+	const rig = await openRig();
+	await starting.at(-1).measure(rig, subjects[name]).finally(rig.close);
+}
 for (const { rows, title, subjects: names, measure } of CASES) {
 	if (!rows.some((row) => wanted(options.rows, row))) continue;
 	const present = names.filter((name) => subjects[name] && wanted(options.only, name));
 	const results = new Map(present.map((name) => [name, []]));
-	for (let run = 0; run <= Number(options.runs); run++) {
+	for (let run = 0; run < Number(options.runs); run++) {
 		for (const name of present) {
 			const rig = await openRig(subjects[name].settings);
-			const figures = await measure(rig, subjects[name]).finally(rig.close);
-			if (run > 0) results.get(name).push(figures);
+			results.get(name).push(await measure(rig, subjects[name]).finally(rig.close));
 		}
 	}
 	print(`\nRow ${rows.join(", ")}: ${title}`);
