@@ -69,7 +69,8 @@ function M.is_free(chan)
     local job = vim.b.terminal_job_pid
     return in_our_buffer() or (job ~= nil and leads_to(job, pids[chan]))
   end
-  if mode == "i" and in_our_buffer() then
+  -- The mode stays "ic" after a completion menu has closed.
+  if (mode == "i" or (mode == "ic" and vim.fn.pumvisible() == 0)) and in_our_buffer() then
     local is_empty = vim.api.nvim_buf_line_count(0) == 1 and vim.api.nvim_get_current_line() == ""
     return is_empty or vim.b.pinion_sent == vim.b.changedtick or (last.order and vim.uv.now() - last.at < 2 * M.IDLE_MS)
   end
