@@ -2,7 +2,7 @@
 import { copyFile, mkdtemp, rm, utimes } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { askGit, commitOf, fields, git } from "../core/git.ts";
+import { askGit, commitOf, git } from "../core/git.ts";
 import { statOf } from "./disk.ts";
 
 const TRUNKS = ["main", "master"];
@@ -35,8 +35,8 @@ export async function baseOf(root: string): Promise<{ base?: string; against: st
 	return { base: head, against: "HEAD" };
 }
 
-/** An environment with a copy of the index in `scratch`, to which untracked files may be added. */
-async function ownIndex(root: string, scratch: string, withUntracked: boolean): Promise<Record<string, string>> {
+/** An environment with a copy of the index in `scratch`, which git may change. */
+async function ownIndex(root: string, scratch: string): Promise<Record<string, string>> {
 	const pathOf = async (name: string) => resolve(root, (await askGit(root, "rev-parse", "--git-path", name)) ?? name);
 	const [index, objects] = await Promise.all([pathOf("index"), pathOf("objects")]);
 	const env = {
@@ -50,24 +50,40 @@ async function ownIndex(root: string, scratch: string, withUntracked: boolean): 
 		// Git goes by an index's time to tell which files may have changed unnoticed.
 		await utimes(env.GIT_INDEX_FILE, stat.atime, stat.mtime);
 	}
-	if (!withUntracked) return env;
-	const untracked = fields(await git(["ls-files", "-z", "--others", "--exclude-standard"], { cwd: root, env }));
-	// A folder here is a nested repository.
-	const input = untracked.flatMap((name) => (name.endsWith("/") ? [] : `${name}\0`)).join("");
-	const add = ["-c", "core.splitIndex=false", "--literal-pathspecs", "add", "--intent-to-add", "--sparse"];
-	if (input) await git([...add, "--pathspec-from-file=-", "--pathspec-file-nul"], { cwd: root, env, input });
 	return env;
 }
 
-/** Lends `use` a way to run diffs. With `untracked`, such files count as added; one over `bigFileBytes` counts as binary. */
+async function addUntracked(cwd: string, env: Record<string, string>, most = Infinity): Promise<void> {
+	// Git reads its own quoting back, which keeps a name that is not UTF-8 whole.
+	const listed = await git(["-c", "core.quotePath=true", "ls-files", "--others", "--exclude-standard"], { cwd, env });
+	// A folder here is a nested repository.
+	const names = listed
+		.toString()
+		.split("\n")
+		.filter((name) => name && !/\/"?$/.test(name));
+	if (names.length > most) throw new Error(`There are over ${most} untracked files. Have git ignore some.`);
+	const add = ["-c", "core.splitIndex=false", "--literal-pathspecs", "add", "--intent-to-add", "--sparse"];
+	if (names.length > 0) await git([...add, "--pathspec-from-file=-"], { cwd, env, input: names.join("\n") });
+}
+
+interface DiffOptions {
+	/** Whether such files count as added. */
+	untracked: boolean;
+	mostUntracked?: number;
+	/** A larger file counts as binary. */
+	bigFileBytes?: number;
+}
+
+/** Lends `use` a way to run diffs. */
 export async function withDiff<R>(
 	root: string,
-	{ untracked, bigFileBytes }: { untracked: boolean; bigFileBytes?: number },
+	{ untracked, mostUntracked, bigFileBytes }: DiffOptions,
 	use: (diff: (...args: string[]) => Promise<Buffer>) => Promise<R>,
 ): Promise<R> {
 	const scratch = await mkdtemp(join(tmpdir(), "pinion-index-"));
 	try {
-		const env = await ownIndex(root, scratch, untracked);
+		const env = await ownIndex(root, scratch);
+		if (untracked) await addUntracked(root, env, mostUntracked);
 		const limit = bigFileBytes ? ["-c", `core.bigFileThreshold=${bigFileBytes}`] : [];
 		return await use((...args) => git([...limit, ...DIFF, ...args, "--"], { cwd: root, env }));
 	} finally {

@@ -123,15 +123,28 @@ export async function diffOf(root: string, comparison: Comparison, session: Sess
 	if (!(await gitRoot(root)))
 		throw new Error("This folder is not in a git repository. An agent turn can still be shown.");
 	const { against, range } = await rangeOf(root, comparison);
-	const options = { untracked: mode === "all" || mode === "unstaged", bigFileBytes: MOST.fileBytes };
-	const patch = await withDiff(root, options, (diff) =>
-		diff("--unified=3", "--src-prefix=a/", "--dst-prefix=b/", ...range),
-	);
+	const untracked = mode === "all" || mode === "unstaged";
 	const tooLarge = new Error(
 		`That is over the limit of ${MOST.files} files or ${MOST.patchMegabytes} MB. Compare less.`,
 	);
+	const options = { untracked, mostUntracked: MOST.files, bigFileBytes: MOST.fileBytes };
+	const [patch, conflicts] = await withDiff(root, options, async (diff) => {
+		// Names are cheap, so too many are refused before any lines are compared.
+		if (fields(await diff("--name-only", ...range)).length > MOST.files) throw tooLarge;
+		return Promise.all([
+			diff("--unified=3", "--src-prefix=a/", "--dst-prefix=b/", ...range),
+			mode === "branch" || mode === "commits" ? [] : diff("--cached", "--name-only", "--diff-filter=U").then(fields),
+		]);
+	});
 	if (patch.length > MOST.patchMegabytes * 2 ** 20) throw tooLarge;
-	const files = parsePatch(patch.toString()).filter(({ isGit }) => isGit);
-	if (files.length > MOST.files) throw tooLarge;
-	return { against, files: files.map(fromGit) };
+	const files = parsePatch(patch.toString())
+		.filter(({ isGit }) => isGit)
+		.map(fromGit);
+	// A conflict may have no lines to show: one side deleted the file, say.
+	for (const path of conflicts) {
+		const shown = files.find((file) => file.path === path);
+		if (shown) shown.kind = "in conflict";
+		else files.push(fileDiff({ path, kind: "in conflict" }, []));
+	}
+	return { against, files };
 }
