@@ -18,7 +18,7 @@ export function launchBrowser() {
 }
 
 /** Ends the server that a sandbox has started, which outlives its sessions. */
-export function stopServer(box) {
+export function stopServer(box, signal = "SIGTERM") {
 	const file = join(box.home, ".local/state/pinion/web/server.json");
-	if (existsSync(file)) process.kill(JSON.parse(readFileSync(file, "utf8")).pid);
+	if (existsSync(file)) process.kill(JSON.parse(readFileSync(file, "utf8")).pid, signal);
 }

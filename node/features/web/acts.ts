@@ -9,6 +9,7 @@ import type { Surroundings } from "./link.ts";
 import type { Acts, Errands, Handlers } from "./wire.ts";
 
 const MOST_TURNS = 50;
+const PUT_OFF_MS = 30_000;
 
 export function handlersFor(
 	{ kit, ctx, overview, journal }: Surroundings,
@@ -20,14 +21,18 @@ export function handlersFor(
 	const boards = () =>
 		Promise.all(overview.boards.map(async (source) => (await source(ctx)) ?? [])).then((all) => all.flat());
 
-	/** Resolves once Pi has taken the text, long before its turn ends. */
-	function submit(text: string, options: PromptOptions): Promise<null> {
+	/** Resolves once the agent has the text, long before its turn ends. A failure leaves the text with the browser. */
+	async function submit(text: string, options: PromptOptions): Promise<null> {
 		requireLease(session.sessionFile);
-		return new Promise((resolve, reject) => {
-			session
-				.prompt(text, { ...options, source: "rpc", preflightResult: () => resolve(null) })
-				.then(() => resolve(null), reject);
-		});
+		const { promise, resolve, reject } = Promise.withResolvers<string>();
+		session.prompt(text, { source: "rpc", ...options, preflightResult: resolve }).then(
+			// Pi returns at once from a prompt that it puts off while a turn settles, and keeps any later failure to itself.
+			() => setTimeout(reject, PUT_OFF_MS, new Error("The session did not take it.")).unref(),
+			reject,
+		);
+		if ((await promise) === "handled")
+			throw new Error("That did not go straight to the agent. See the session's own window.");
+		return null;
 	}
 
 	return {
@@ -46,14 +51,16 @@ export function handlersFor(
 			const name = /^\/([\w:-]+)(?:\s|$)/.exec(text)?.[1];
 			const command = kit.pi.getCommands().find((known) => known.name === name);
 			if (name && !command) throw new Error(`/${name} is not a command that a browser can run.`);
-			const taken = submit(text, {
+			if (command?.source === "extension") {
+				requireLease(session.sessionFile);
+				// A command is done only when its overlay closes.
+				session.prompt(text, { source: "rpc" }).catch(report);
+				return null;
+			}
+			return submit(text, {
 				streamingBehavior: followUp ? "followUp" : "steer",
 				images: images.map((image) => ({ ...image, type: "image" })),
 			});
-			if (command?.source !== "extension") return taken;
-			// A command is done only when its overlay closes.
-			taken.catch(report);
-			return null;
 		},
 		abort() {
 			ctx.abort();
@@ -90,10 +97,11 @@ export function handlersFor(
 			});
 			return { store: own.project.store.folder, root: own.project.root, turns: turns.reverse() };
 		},
-		// Not through Pi's queue, which an abort would empty.
+		// Not through Pi's queue, which an abort would empty, and not as typed text, since quoted code holds no mentions.
 		async review({ text }) {
 			const taken = await live.whenIdle(
-				async () => !gone.aborted && (await submit(text, { expandPromptTemplates: false })) === null,
+				async () =>
+					!gone.aborted && (await submit(text, { expandPromptTemplates: false, source: "extension" })) === null,
 			);
 			if (!taken) throw new Error("The session ended first.");
 			return null;

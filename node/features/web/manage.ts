@@ -47,7 +47,8 @@ export async function manage(kit: Kit, ctx: ExtensionContext, link: Link, page: 
 		if (!serving) throw new Error(failure ?? "The server cannot be reached.");
 	}
 	if (!serving?.pages.includes(page)) return `${page} is not running. /${page} start starts it.`;
-	const address = `http://127.0.0.1:${serving.port}/${page}#session=${ctx.sessionManager.getSessionId()}`;
+	// The end of the id is enough, and keeps the link on one line of 80 columns.
+	const address = `http://127.0.0.1:${serving.port}/${page}#session=${ctx.sessionManager.getSessionId().slice(-8)}`;
 	if (verb === "open") {
 		const editor = kit.editor();
 		if (!editor) throw new Error(`Opening a browser needs Neovim. /${page} status gives the link.`);

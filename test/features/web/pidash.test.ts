@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
+import { stopServer } from "../../support/browser.ts";
 import { call, gate } from "../../support/model.ts";
 import { load, routeChildren } from "../children.ts";
 import { rpc } from "../drive.ts";
@@ -128,3 +129,40 @@ browserTest(
 		await expect.poll(() => page.getByLabel("Prompt").inputValue()).toBe("/nonsense");
 	},
 );
+
+browserTest("Pi's own UI is answered and stopped, and a draft outlives /reload, /new and a killed server", async () => {
+	const { box, model, start } = await webWorld();
+	const nvim = await start("plain", { width: 80, height: 40 });
+	await nvim.say("/pidash start");
+	await nvim.sees(/token=[\w-]{22}/);
+	const page = await visit(LINK.exec(nvim.screen.text)[0]);
+	const prompt = page.getByLabel("Prompt");
+	model.script(call("ask_user", { question: "Which?", options: ["Red", "Green"] }), { text: ["Endless", gate()] });
+	await prompt.fill("Ask me");
+	await page.press("Send");
+	await page.press("Green");
+	await page.sees("Endless");
+	await prompt.fill("Later");
+	await page.press("Send after");
+	await page.sees("Waiting: Later");
+	await page.press("Stop");
+	await page.sees("Stopped.");
+	await expect.poll(() => prompt.inputValue()).toBe("Later");
+
+	await nvim.sees("Later");
+	await nvim.keys("<C-u>");
+	await nvim.say("/reload");
+	await nvim.sees("Reloaded");
+	await nvim.say("/new");
+	await page.sees("This session has ended");
+	await page.press(/^New session/);
+	await page.press(/ended session's draft: Later/);
+	await expect.poll(() => prompt.inputValue()).toBe("Later");
+
+	stopServer(box, "SIGKILL");
+	await page.sees("The server does not answer");
+	await nvim.say("/pidash start");
+	await nvim.sees(LINK);
+	await page.goto(LINK.exec(nvim.screen.text)[0]);
+	await page.sees("Nothing has been said yet.");
+});

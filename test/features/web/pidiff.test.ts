@@ -1,4 +1,6 @@
-import { expect } from "vitest";
+import { chmodSync, symlinkSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { diffOf } from "../../../node/features/web/server/diffs.ts";
 import { commitAll, edit } from "../../support/editing.ts";
 import { gate } from "../../support/model.ts";
 import { rpc } from "../drive.ts";
@@ -11,6 +13,10 @@ browserTest("each comparison shows its files, and comments stay until a session 
 	const { box, model } = await webWorld();
 	box.write("src/cart.ts", CART);
 	box.git("init");
+	box.write(
+		`${box.agentDir}/extensions/swallow.js`,
+		'export default (pi) => pi.on("input", ({ text }) => ({ action: text.includes("SWALLOW") ? "handled" : "continue" }));',
+	);
 	const pi = rpc(box);
 	await pi.say("/pidiff start");
 	const link = LINK.exec(pi.notices().at(-1))[0];
@@ -50,13 +56,14 @@ browserTest("each comparison shows its files, and comments stay until a session 
 	expect(box.read(".git/index", "hex")).toBe(index);
 
 	const given = new URLSearchParams(new URL(link).hash.slice(1));
+	const session = new URL(page.url()).hash.split("=")[1];
 	const ask = async (name, body) => {
 		const options = {
 			method: "POST",
 			body: JSON.stringify(body),
 			headers: { authorization: `Bearer ${given.get("token")}` },
 		};
-		return (await fetch(`${new URL(link).origin}/api/changes/${given.get("session")}/${name}`, options)).json();
+		return (await fetch(`${new URL(link).origin}/api/changes/${session}/${name}`, options)).json();
 	};
 	expect((await ask("diff", { root: box.home })).error).toContain("not a worktree");
 	expect((await ask("diff", { mode: "commits", from: "--output=x", to: "HEAD" })).error).toContain("two commits");
@@ -82,6 +89,48 @@ browserTest("each comparison shows its files, and comments stay until a session 
 		.poll(() => model.sent("user").join())
 		.toContain("src/cart.ts:3\n> export const total = (items) => sum(items);\n\nImport sum first.");
 
+	// An edit that could not be saved belongs to its own worktree, and outlives the page.
+	await page.route("**/keep", (route) => route.abort());
+	await page.press("Comment on new line 3");
+	await page.getByLabel("Comment", { exact: true }).fill("SWALLOW @src/cart.ts");
+	await page.sees("The server does not answer");
 	await page.getByLabel("Worktree").selectOption(`${box.base}/other`);
 	await expect.poll(names).toEqual(["committed.txt", "elsewhere.txt"]);
+	await page.unroute("**/keep");
+	await page.press("Comment on new line 1");
+	await page.getByLabel("Comment", { exact: true }).fill("About @elsewhere.txt and @src/cart.ts");
+	await page.press("Send comments (1)");
+	await expect.poll(() => model.sent("user").at(-1)).toMatch(/other\. [^S]*About @elsewhere.txt and @src\/cart.ts$/);
+	await page.reload();
+	await page.press("Send comments (1)");
+	await page.sees("did not go straight to the agent");
+	expect(await ask("comments", {})).toMatchObject([{ body: "SWALLOW @src/cart.ts" }]);
+});
+
+test("conflicts, links, modes, empty files and odd bytes are all listed", async () => {
+	const { box } = await webWorld();
+	for (const name of ["both", "gone", "mode"]) box.write(name, "base\n");
+	box.git("init");
+	commitAll(box);
+	box.git("switch", "-c", "theirs");
+	for (const name of ["both", "gone"]) box.write(name, "theirs\n");
+	commitAll(box);
+	box.git("switch", "main");
+	box.write("both", "ours\n");
+	box.git("rm", "gone");
+	commitAll(box);
+	expect(() => box.git("merge", "theirs")).toThrow();
+	chmodSync(`${box.project}/mode`, 0o755);
+	symlinkSync("nowhere", `${box.project}/link`);
+	box.write("empty", "");
+	box.git("init", "nested é");
+	// macOS refuses such a name.
+	const latin = process.platform === "linux" ? ["z\ufffd added"] : [];
+	if (latin.length > 0) writeFileSync(Buffer.from(`${box.project}/z\xe9`, "latin1"), "caf\xe9\n", "latin1");
+	const listed = async (mode) =>
+		(await diffOf(box.project, { mode })).files.map(({ path, kind }) => `${path} ${kind}`).sort();
+	const conflicts = ["both in conflict", "gone in conflict"];
+	expect(await listed("staged")).toEqual(conflicts);
+	for (const mode of ["all", "unstaged"])
+		expect(await listed(mode)).toEqual([...conflicts, "empty added", "link added", "mode modified", ...latin].sort());
 });

@@ -2,7 +2,13 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Acts, Page, Summary } from "../wire.ts";
 
-const RETRY_MS = 1000;
+export const RETRY_MS = 1000;
+
+export interface ViewProps {
+	session: Summary;
+	/** The ids of all sessions that are running. */
+	running: string[];
+}
 
 export const page: Page = location.pathname === "/pidiff" ? "pidiff" : "pidash";
 

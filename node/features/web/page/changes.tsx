@@ -17,7 +17,7 @@ const MODES = Object.entries({
 	turn: "An agent turn",
 }).map(([id, label]) => ({ id, label }));
 
-function goTo({ path }: FileDiff): void {
+function goTo(path: string): void {
 	const section = document.getElementById(`file ${path}`);
 	section?.scrollIntoView();
 	section?.focus();
@@ -37,7 +37,7 @@ function Tree({ files, depth }: { files: FileDiff[]; depth: number }): JSX.Eleme
 					),
 			)}
 			{groups.get(undefined)?.map((file, index) => (
-				<button key={index} type="button" class="entry" title={file.path} onClick={() => goTo(file)}>
+				<button key={index} type="button" class="entry" title={file.path} onClick={() => goTo(file.path)}>
 					<span class="name">{file.path.split("/").at(-1)}</span> <Counts file={file} />
 				</button>
 			))}
@@ -68,10 +68,12 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 	const [filter, setFilter] = useState("");
 	const [problem, attempt] = useAttempt();
 	const loadedAt = useRef(session.revision);
-	const ask: Ask = useCallback((name, params) => request(`changes/${session.id}/${name}`, { ...params, root }), [root]);
-	const review = useReview(ask);
+	const ask: Ask = useCallback((name, params) => request(`changes/${session.id}/${name}`, { root, ...params }), [root]);
+	const review = useReview(ask, root ?? places?.root);
 	const { commits = [], turns = [], worktrees = [] } = places ?? {};
-	const files = diff?.files.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase())) ?? [];
+	// Lines wait for the worktree's name, under which comments on them are kept.
+	const loaded = places && diff;
+	const files = loaded?.files.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase())) ?? [];
 
 	useLayoutEffect(() => {
 		let isCurrent = true;
@@ -89,11 +91,12 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 	}, [ask, wanted]);
 	useEffect(() => {
 		function step({ key, target, ctrlKey, metaKey }: KeyboardEvent): void {
-			const by =
-				!ctrlKey && !metaKey && !(target as Element).matches("input, textarea, select") && { n: 1, p: -1 }[key];
-			const next =
-				by &&
-				files[files.findIndex(({ path }) => `file ${path}` === document.activeElement?.closest(".file")?.id) + by];
+			const by = { n: 1, p: -1 }[key];
+			if (!by || ctrlKey || metaKey || (target as Element).matches("input, textarea, select")) return;
+			const focused = document.activeElement?.closest(".file")?.id;
+			// A file that became a link is listed twice.
+			const paths = [...new Set(files.map(({ path }) => path))];
+			const next = paths[paths.findIndex((path) => `file ${path}` === focused) + by];
 			if (next) goTo(next);
 		}
 		addEventListener("keydown", step);
@@ -161,7 +164,7 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 					<Tree files={files} depth={0} />
 				</aside>
 				<div class="files">
-					{diff &&
+					{loaded &&
 						review.comments
 							.filter((comment) => !isShownIn(files, comment))
 							.map((comment) => (
@@ -172,7 +175,7 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 									<Draft comment={comment} review={review} />
 								</section>
 							))}
-					{diff && files.length === 0 && <p class="empty">No changes.</p>}
+					{loaded && files.length === 0 && <p class="empty">No changes.</p>}
 					{files.map((file) => (
 						<FileView key={`${file.kind} ${file.path}`} file={file} split={layout === "Split"} review={review} />
 					))}

@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Summary } from "../wire.ts";
-import { act, useAttempt, useKept } from "./api.ts";
+import { act, useAttempt, useKept, type ViewProps } from "./api.ts";
 import { Problem } from "./markup.tsx";
 
 const IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -17,9 +16,16 @@ function imageOf(file: File): Promise<{ data: string; mimeType: string }> {
 	});
 }
 
+const DRAFT = "draft ";
+
 /** A prompt stays here until the session has taken it. */
-export function Composer({ session: { id, state } }: { session: Summary }): JSX.Element {
-	const [text, setText] = useKept(`draft ${id}`);
+export function Composer({ session: { id, state, queued }, running }: ViewProps): JSX.Element {
+	const [text, setText] = useKept(DRAFT + id);
+	const stranded = Object.keys(localStorage).filter(
+		(key) => key.startsWith(DRAFT) && ![id, ...running].includes(key.slice(DRAFT.length)),
+	);
+	const latest = (key = DRAFT + id) => localStorage.getItem(key) ?? "";
+	const prepend = (texts: string[]) => setText([...texts, latest()].filter(Boolean).join("\n\n"));
 	const [files, setFiles] = useState<File[]>([]);
 	const [sending, setSending] = useState(false);
 	const [problem, attempt] = useAttempt();
@@ -29,14 +35,21 @@ export function Composer({ session: { id, state } }: { session: Summary }): JSX.
 	async function send(followUp: boolean): Promise<void> {
 		if (sending || !text.trim()) return;
 		setSending(true);
-		if (
-			await attempt(Promise.all(files.map(imageOf)).then((images) => act(id, "prompt", { text, followUp, images })))
-		) {
-			const now = localStorage.getItem(`draft ${id}`) ?? "";
+		const sent = Promise.all(files.map(imageOf)).then((images) => act(id, "prompt", { text, followUp, images }));
+		if (await attempt(sent)) {
+			const now = latest();
 			setText(now.startsWith(text) ? now.slice(text.length) : now);
 			setFiles((all) => all.filter((file) => !files.includes(file)));
 		}
 		setSending(false);
+	}
+	/** Pi hands waiting prompts back to the session's own window, which may be out of reach. */
+	async function stop(): Promise<void> {
+		if (await attempt(act(id, "abort", {}))) prepend(queued);
+	}
+	function adopt(key: string): void {
+		prepend([latest(key)]);
+		localStorage.removeItem(key);
 	}
 	function onKeyDown(event: KeyboardEvent): void {
 		if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -46,6 +59,11 @@ export function Composer({ session: { id, state } }: { session: Summary }): JSX.
 	return (
 		<section class="composer">
 			<Problem text={problem} />
+			{stranded.map((key) => (
+				<button key={key} type="button" class="entry" onClick={() => adopt(key)}>
+					<span class="name">Use an ended session's draft: {latest(key).slice(0, 80)}</span>
+				</button>
+			))}
 			<textarea
 				aria-label="Prompt"
 				placeholder="Enter sends; Shift+Enter starts a line"
@@ -80,7 +98,7 @@ export function Composer({ session: { id, state } }: { session: Summary }): JSX.
 				))}
 				<span class="gap" />
 				{isBusy && (
-					<button type="button" onClick={() => attempt(act(id, "abort", {}))}>
+					<button type="button" onClick={stop}>
 						Stop
 					</button>
 				)}

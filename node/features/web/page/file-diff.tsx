@@ -92,7 +92,8 @@ interface Props {
 	review: Review;
 }
 
-export function Counts({ file: { added, removed } }: { file: FileDiff }): JSX.Element {
+export function Counts({ file: { added, removed } }: { file: FileDiff }): JSX.Element | null {
+	if (added + removed === 0) return null;
 	return (
 		<span class="counts">
 			<ins>+{added}</ins> <del>−{removed}</del>

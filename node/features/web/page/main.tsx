@@ -29,11 +29,11 @@ function App({ first }: { first: string }): JSX.Element {
 	const projects = [...Map.groupBy(sessions ?? [], ({ project }) => project)];
 	const all = projects.flatMap(([, members]) => members);
 	const last = useRef<Summary | undefined>(undefined);
+	const ids = all.map(({ id }) => id);
 	// A session that ends stays in view, so that nothing typed for it goes to another.
-	const running = all.find(
-		({ id }) => id === (last.current?.id === chosen || all.some((each) => each.id === chosen) ? chosen : all[0]?.id),
-	);
-	const current = running ?? last.current;
+	// A link gives only the end of an id.
+	const current = all.find(({ id }) => id.endsWith(chosen)) ?? last.current ?? all[0];
+	const hasEnded = current && !ids.includes(current.id);
 	last.current = current;
 	useNotifications(page === "pidash" ? all : []);
 
@@ -81,9 +81,11 @@ function App({ first }: { first: string }): JSX.Element {
 				)}
 			</nav>
 			<main>
-				<Problem text={problem ?? (current && !running ? "This session has ended." : "")} />
+				<Problem
+					text={problem ?? (hasEnded ? "This session has ended. Choose another: what you typed is kept." : "")}
+				/>
 				{current ? (
-					<View key={current.id} session={current} />
+					<View key={current.id} session={current} running={ids} />
 				) : (
 					sessions && <p class="empty">No session is running.</p>
 				)}

@@ -1,8 +1,8 @@
 // pidash: one session.
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Acts, Summary } from "../wire.ts";
-import { act, useAttempt } from "./api.ts";
+import type { Acts } from "../wire.ts";
+import { act, useAttempt, type ViewProps } from "./api.ts";
 import { Choice } from "./choice.tsx";
 import { Composer } from "./composer.tsx";
 import { Problem } from "./markup.tsx";
@@ -28,7 +28,7 @@ function useBoard(id: string): ReturnType<Acts["board"]> {
 	return board;
 }
 
-export function Session({ session }: { session: Summary }): JSX.Element {
+export function Session({ session, running }: ViewProps): JSX.Element {
 	const { id, name, model, thinking, context, cost, questions } = session;
 	const { sections, models, levels } = useBoard(id);
 	const [problem, attempt] = useAttempt();
@@ -61,7 +61,7 @@ export function Session({ session }: { session: Summary }): JSX.Element {
 					{session.state === "waiting" && !question && (
 						<p class="question">An extension's dialog waits in this session's own window.</p>
 					)}
-					<Composer session={session} />
+					<Composer session={session} running={running} />
 				</div>
 				{sections.length > 0 && (
 					<aside>

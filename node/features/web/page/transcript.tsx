@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Excerpt, Item, Part, Summary } from "../wire.ts";
-import { act } from "./api.ts";
+import { act, RETRY_MS } from "./api.ts";
 import { Markdown } from "./markup.tsx";
 
 type Result = Extract<Part, { kind: "result" }>;
@@ -63,42 +63,43 @@ function ItemView({
 	);
 }
 
+function joined(shown: Excerpt | undefined, next: Excerpt, backwards: boolean): Excerpt {
+	if (!shown || next.fresh) return next;
+	if (backwards) return { ...next, items: [...next.items, ...shown.items] };
+	// The same array spares settled messages a redraw for each delta.
+	const items = next.items.length > 0 ? [...shown.items, ...next.items] : shown.items;
+	return { ...next, items, earlier: shown.earlier };
+}
+
 /** Requests go one at a time, each from where the last ended. */
 function useExcerpt({ id, revision }: Summary): [Excerpt | undefined, () => void] {
 	const [shown, setShown] = useState<Excerpt>();
-	const state = useRef({ shown, lane: Promise.resolve(), waiting: false }).current;
+	const state = useRef({ shown, lane: Promise.resolve(), waiting: false, isMounted: true }).current;
 
 	async function load(backwards: boolean): Promise<void> {
 		const had = state.shown?.items ?? [];
 		const next = await act(id, "transcript", backwards ? { before: had[0]?.id } : { after: had.at(-1)?.id });
-		const earlier = next.fresh || backwards ? next.earlier : Boolean(state.shown?.earlier);
-		const items = next.fresh
-			? next.items
-			: backwards
-				? [...next.items, ...had]
-				: next.items.length > 0
-					? [...had, ...next.items]
-					: had;
-		state.shown = { ...next, items, earlier };
+		state.shown = joined(state.shown, next, backwards);
 		setShown(state.shown);
 	}
 	function catchUp(): void {
-		if (state.waiting) return;
+		if (state.waiting || !state.isMounted) return;
 		state.waiting = true;
 		state.lane = state.lane.then(() => {
 			state.waiting = false;
-			return load(false).catch(() => void setTimeout(() => isShown.current && catchUp(), 1000));
+			return load(false).catch(() => void setTimeout(catchUp, RETRY_MS));
 		});
 	}
-	const isShown = useRef(true);
-	useEffect(
-		() => () => {
-			isShown.current = false;
-		},
-		[],
-	);
+	function loadEarlier(): void {
+		state.lane = state.lane.then(() => load(true)).catch(() => {});
+	}
+	useEffect(() => {
+		return () => {
+			state.isMounted = false;
+		};
+	}, []);
 	useLayoutEffect(catchUp, [revision]);
-	return [shown, () => (state.lane = state.lane.then(() => load(true)).catch(() => {}))];
+	return [shown, loadEarlier];
 }
 
 export function Transcript({ session }: { session: Summary }): JSX.Element {

@@ -14,7 +14,7 @@ const HEADERS = {
 	"cache-control": "no-store",
 };
 
-const secret = (): string => randomBytes(24).toString("base64url");
+const secret = (): string => randomBytes(16).toString("base64url");
 
 export class Keys {
 	readonly token = secret();

@@ -11,6 +11,7 @@ interface Member {
 }
 
 const WAIT_MS = 25_000;
+const ENDED = "That session has ended.";
 
 export class Hub extends EventEmitter<{ change: [] }> {
 	pages: Page[] = [];
@@ -36,7 +37,9 @@ export class Hub extends EventEmitter<{ change: [] }> {
 	}
 
 	list(page?: Page): Summary[] {
-		return [...this.#members.values()].filter(({ allows }) => !page || allows[page]).map(({ summary }) => summary);
+		const members = [...this.#members.values()].filter(({ allows }) => !page || allows[page]);
+		// What is being said belongs to pidash, which this session may have switched off.
+		return members.map(({ summary }) => (page === "pidiff" ? { ...summary, queued: [], questions: [] } : summary));
 	}
 
 	/** Waits for news if the caller has the latest. A browser that stalls simply asks later. */
@@ -48,9 +51,11 @@ export class Hub extends EventEmitter<{ change: [] }> {
 	session(page: Page, id: string) {
 		const [peer, member] =
 			[...this.#members].findLast(([, { summary, allows }]) => summary.id === id && allows[page]) ?? [];
-		if (!peer || !member) throw new Error("That session has ended.");
+		if (!peer || !member) throw new Error(ENDED);
 		const ask = <K extends keyof Requests>(name: K, params: Parameters<Requests[K]>[0]) =>
-			peer.rpc.sendRequest<ReturnType<Requests[K]>>(name, params);
+			peer.rpc.sendRequest<ReturnType<Requests[K]>>(name, params).catch((error) => {
+				throw peer.gone.aborted ? new Error(ENDED) : error;
+			});
 		return { cwd: member.summary.cwd, ask };
 	}
 }
