@@ -2,6 +2,7 @@
 local chats = require("pinion.chat")
 local completion = require("pinion.chat.completion")
 local keys = require("pinion.keys")
+local menus = require("pinion.chat.menus")
 local prompt = require("pinion.chat.prompt")
 local relay = require("pinion.editor.relay")
 local window = require("pinion.chat.window")
@@ -50,7 +51,12 @@ end
 
 ---@param chat pinion.Chat
 local function send(chat)
-  if fn.complete_info({ "selected" }).selected >= 0 then
+  local menu = menus.shown()
+  if menu and completion.has_choice(menu) then
+    return menu.accept()
+  elseif menu then
+    menu.close()
+  elseif fn.complete_info({ "selected" }).selected >= 0 then
     return press("<C-y>")
   elseif fn.pumvisible() == 1 then
     fn.complete(fn.col("."), {})
@@ -75,10 +81,18 @@ end
 
 ---@param chat pinion.Chat
 local function complete(chat)
+  local menu = menus.current()
   if fn.pumvisible() == 1 then
     press("<C-n>")
+  elseif menu and menu.is_open() and menu.selected() and completion.is_as_typed() then
+    -- Moving on would skip the match that the plugin has selected by itself.
+    menu.accept()
+  elseif menu and menu.is_open() then
+    menu.move(1)
   elseif not completion.request(chat) then
     press("<Tab>")
+  elseif menu then
+    menu.open()
   end
 end
 
@@ -88,7 +102,10 @@ end
 ---@return fun(chat: pinion.Chat)
 local function recall(step, key)
   return function(chat)
-    if fn.pumvisible() == 0 and fn.line(".") == (step > 0 and 1 or fn.line("$")) then
+    local menu = menus.shown()
+    if menu then
+      menu.move(step > 0 and -1 or 1)
+    elseif fn.pumvisible() == 0 and fn.line(".") == (step > 0 and 1 or fn.line("$")) then
       prompt.recall(chat, step)
     else
       press(key)

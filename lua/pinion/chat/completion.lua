@@ -1,4 +1,5 @@
--- Completion of /commands and @files in the prompt, through Neovim's own menu. The host finds the matches.
+-- Completion of /commands and @files in the prompt, in Neovim's menu or a plugin's. The host finds the matches.
+local menus = require("pinion.chat.menus")
 local store = require("pinion.chat.store")
 
 local api = vim.api
@@ -42,20 +43,60 @@ function M.request(chat)
   return false
 end
 
+---@alias pinion.Matches { line: string, start: integer, items: table[] }
+
+--- A plugin's source that waits for matches.
+---@type fun(found: pinion.Matches)?
+local waiting
+
+--- Hands a plugin's source the matches for the text before the cursor.
+---@param answer fun(found: pinion.Matches)
+function M.find(answer)
+  local chat = require("pinion.chat.registry").by_id(vim.b.pinion_chat)
+  waiting = chat and vim.b.pinion_sent ~= vim.b.changedtick and M.request(chat) and answer or nil
+  if not waiting then
+    answer({ line = "", start = 0, items = {} })
+  end
+end
+
 --- Opens the menu, unless the user has typed on or is choosing from it.
 ---@param chat pinion.Chat
----@param found { line: string, start: integer, items: table[] }
+---@param found pinion.Matches
 function M.show(chat, found)
   local is_current = api.nvim_get_current_buf() == chat.prompt.bufnr
     and before_cursor() == found.line
     and vim.b.pinion_sent ~= vim.b.changedtick
-  if is_current and vim.startswith(api.nvim_get_mode().mode, "i") and vim.fn.complete_info().selected < 0 then
+  local is_typing = vim.startswith(api.nvim_get_mode().mode, "i")
+  if waiting then
+    local answer = waiting
+    waiting = nil
+    if is_current then
+      answer(found)
+    else
+      M.find(answer)
+    end
+  elseif is_current and is_typing and not menus.current() and vim.fn.complete_info().selected < 0 then
     for _, item in ipairs(found.items) do
       -- The host has filtered them, and Neovim would again by prefix.
       item.equal = 1
     end
     vim.fn.complete(found.start + 1, found.items)
   end
+end
+
+--- Whether no match has been put in since the last key.
+---@return boolean
+function M.is_as_typed()
+  return vim.startswith(vim.b.pinion_spelled or "", before_cursor())
+end
+
+--- Whether a plugin's menu has a match selected that the user has not just typed in full.
+---@param menu pinion.Menu
+---@return boolean
+function M.has_choice(menu)
+  local item = menu.selected()
+  local word = item and (item.textEdit and item.textEdit.newText or item.label)
+  return word ~= nil and not (M.is_as_typed() and vim.endswith(before_cursor(), word))
 end
 
 ---@param chat pinion.Chat
@@ -66,7 +107,9 @@ function M.attach(chat, bufnr)
   api.nvim_create_autocmd("InsertCharPre", {
     buffer = bufnr,
     callback = function()
-      vim.b.pinion_typed = true
+      -- A plugin asks for itself.
+      vim.b.pinion_typed = not menus.current()
+      vim.b.pinion_spelled = before_cursor() .. vim.v.char
     end,
   })
   api.nvim_create_autocmd({ "TextChangedI", "TextChangedP" }, {
