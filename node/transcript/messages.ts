@@ -24,8 +24,9 @@ export function textOf(content: Content): string {
 	return typeof content === "string" ? content : content.map((part) => part.text ?? `[${part.type}]`).join("\n");
 }
 
-/** A provider's error without the JSON around its message. */
+/** A provider's error without the JSON around its message, or the codes of a timeout. */
 export function inWords(error: string): string {
+	if (/UND_ERR_(BODY|HEADERS)_TIMEOUT|^Request timed out/.test(error)) return "the provider stopped answering.";
 	const [, status = "", json = ""] = /^([^{]*)(\{.*\})\s*$/s.exec(error) ?? [];
 	try {
 		const body = JSON.parse(json);

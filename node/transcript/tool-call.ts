@@ -25,6 +25,13 @@ function stringAt(record: unknown, key: string): string | undefined {
 	return typeof value === "string" ? value : undefined;
 }
 
+/** The first text of each item, for a call whose arguments are lists: the agents of a chain, say. */
+function listed(args: object): string {
+	const items = Object.values(args).filter(Array.isArray).flat();
+	const texts = items.map((item) => (typeof item === "object" ? Object.values(item ?? {}) : [item]));
+	return texts.flatMap((values) => values.find((value) => typeof value === "string") ?? []).join(", ");
+}
+
 function lastLines(text: string): string {
 	return text.slice(-4000).trimEnd().split("\n").slice(-LIVE_LINES).join("\n");
 }
@@ -93,7 +100,7 @@ export class ToolCall implements Block {
 		return row(
 			this.#mark(),
 			[` ${oneLine(this.name)} `, "PinionTool"],
-			[oneLine(subject || words.join(" "))],
+			[oneLine(subject || [listed(this.args), ...words].join(" ").trim())],
 			[note && `  ${note}`, "PinionMuted"],
 		);
 	}

@@ -191,3 +191,21 @@ test(":Pi terminal runs Pi's own UI with our extension", async () => {
 	await nvim.keys("<C-d>");
 	await filetypes(nvim).toEqual([""]);
 });
+
+test(":quit takes the chat as one window, and keeps it if Neovim refuses", async () => {
+	const nvim = await (await world()).neovim();
+	await nvim.keys("iunsaved<Esc>:Pi<CR>");
+	await filetypes(nvim).toEqual(["", "pinion-chat", "pinion-prompt"]);
+	await nvim.keys("my draft<Esc>:q<CR>");
+	await filetypes(nvim).toEqual([""]);
+	await nvim.keys(":tabnew<CR>:Pi<CR><Esc>:1close<CR>");
+	await filetypes(nvim).toEqual(["pinion-chat", "pinion-prompt"]);
+	await nvim.keys(":q<CR>");
+	await expect.poll(() => nvim.lua('return vim.fn.tabpagenr("$")')).toBe(1);
+	await nvim.keys(":Pi<CR><Esc>:1close<CR>");
+	await filetypes(nvim).toEqual(["pinion-chat", "pinion-prompt"]);
+	await nvim.keys(":q<CR>");
+	await nvim.sees("E162");
+	await nvim.keys("<CR>:Pi<CR>");
+	await expect.poll(() => nvim.textOf("pinion-prompt")).toBe("my draft");
+});

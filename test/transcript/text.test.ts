@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { ansi } from "../../node/transcript/ansi.ts";
 import { Markdown, markdown } from "../../node/transcript/markdown.ts";
 import { MAX_LINE } from "../../node/transcript/sections.ts";
+import { ToolCall } from "../../node/transcript/tool-call.ts";
 
 const all = (section) => section.spans(0, section.lines.length);
 /** Each highlighted piece of text, with its group. */
@@ -110,4 +111,10 @@ test("any program output can be drawn", async () => {
 		expectDrawable(ansi(parts.join(""))),
 	);
 	await fc.assert(property, { seed: 3, numRuns: 500 });
+});
+
+test("a call whose arguments are a list names its items", () => {
+	const args = { chain: [{ agent: "scout", task: "Look" }, null, { agent: "worker", task: "Mend" }] };
+	const call = Object.assign(new ToolCall("/", () => undefined), { name: "subagent", args });
+	expect(call.draw().section.lines).toEqual(["● subagent scout, worker"]);
 });

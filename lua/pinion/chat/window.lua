@@ -233,6 +233,25 @@ api.nvim_create_autocmd("WinClosed", {
   end,
 })
 
+-- The pair counts as one window for :quit, which so leaves the tab, or Neovim, when nothing else is open.
+api.nvim_create_autocmd("QuitPre", {
+  group = group,
+  callback = function()
+    local current, windows = api.nvim_get_current_win(), pair()
+    local partner = current == windows.chat and windows.prompt or current == windows.prompt and windows.chat
+    if partner and not layout.is_float(current) then
+      api.nvim_win_close(partner, true)
+      -- Neovim may refuse to quit, over an unsaved buffer.
+      local chat = M.shown_chat()
+      vim.schedule(function()
+        if chat and api.nvim_get_current_win() == current and M.shown_chat() == chat then
+          M.show(chat)
+        end
+      end)
+    end
+  end,
+})
+
 -- Neovim shares out rows anew when a window comes or goes, such as the quickfix window.
 api.nvim_create_autocmd({ "VimResized", "WinNew", "WinClosed" }, {
   group = group,

@@ -64,6 +64,10 @@ function M.show(params)
   vim.cmd(("silent %dchistory"):format(vim.fn.getqflist({ id = id, nr = 0 }).nr))
   local winid = vim.api.nvim_get_current_win()
   vim.cmd(("botright copen %d"):format(math.max(3, math.min(10, #params.places))))
+  if vim.bo.buftype == "quickfix" then
+    -- The window has one row for each place.
+    vim.wo[0][0].wrap = false
+  end
   if vim.api.nvim_win_is_valid(winid) then
     vim.api.nvim_set_current_win(winid)
   end
