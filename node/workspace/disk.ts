@@ -12,6 +12,7 @@ export interface Content {
 /** The largest file that the write path takes. Its twin is in lua/pinion/editor/files.lua. */
 export const MAX_FILE_MB = 32;
 export const NEW_FILE_MODE = 0o100666;
+const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
 
 export const isLink = ({ mode }: { mode: number }): boolean => (mode & fs.constants.S_IFMT) === fs.constants.S_IFLNK;
 
@@ -69,7 +70,17 @@ function overwrite(path: string, before: Buffer, after: Buffer): void {
 	try {
 		put(after);
 	} catch (error) {
-		if (hasCode(error, "ENOSPC", "EDQUOT", "EFBIG")) put(before);
+		if (hasCode(error, ...NO_ROOM)) put(before);
+		throw error;
+	}
+}
+
+/** Makes a file, and leaves no part of it if the disk fills up. */
+function create(path: string, { bytes, mode }: Content): void {
+	try {
+		fs.writeFileSync(path, bytes, { flag: "wx", mode: mode & 0o777 });
+	} catch (error) {
+		if (hasCode(error, ...NO_ROOM)) fs.rmSync(path, { force: true });
 		throw error;
 	}
 }
@@ -87,5 +98,5 @@ export function writeContent(path: string, before: Content | undefined, after: C
 	if (!after) return;
 	fs.mkdirSync(dirname(path), { recursive: true });
 	if (isLink(after)) fs.symlinkSync(after.bytes, path);
-	else fs.writeFileSync(path, after.bytes, { flag: "wx", mode: after.mode & 0o777 });
+	else create(path, after);
 }

@@ -10,6 +10,10 @@ local COPY_MS = 250
 ---@type table<string, string>
 local due = {}
 
+--- The drafts that the disk would not take, by folder.
+---@type table<string, string[]>
+local unsaved = {}
+
 ---@param chat pinion.Chat
 ---@return string
 local function key_of(chat)
@@ -51,8 +55,10 @@ end
 ---@param text string
 function M.leave(chat, text)
   local file = "drafts/" .. key_of(chat)
-  if is_worth_keeping(text) then
-    store.write(file, (store.read(file) == "" and "" or "\n\n") .. text, "a")
+  if is_worth_keeping(text) and not store.write(file, (store.read(file) == "" and "" or "\n\n") .. text, "a") then
+    -- The copy stays too, for the next Neovim.
+    unsaved[chat.home] = vim.list_extend(unsaved[chat.home] or {}, { text })
+    return
   end
   M.copy(chat, "")
   store.remove(copy_of(chat))
@@ -62,7 +68,8 @@ end
 ---@param chat pinion.Chat
 ---@return string
 function M.take(chat)
-  local key, texts = key_of(chat), {}
+  local key, texts = key_of(chat), unsaved[chat.home] or {}
+  unsaved[chat.home] = nil
   for _, name in ipairs(store.list("drafts")) do
     local pid = tonumber(name:match("^" .. key .. "%.(%d+)%."))
     if name == key or (pid and vim.uv.kill(pid, 0) ~= 0) then

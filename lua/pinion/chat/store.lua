@@ -25,21 +25,38 @@ function M.read(name)
   return text
 end
 
---- A full or read-only disk must not stop a prompt, so a failure is only reported.
+---@param path string
+---@param text string
+---@param mode "w"|"a"
+---@return string? failure
+local function put(path, text, mode)
+  local fd, refusal = vim.uv.fs_open(path, mode, tonumber("600", 8))
+  if not fd then
+    return refusal
+  end
+  local written, failure = vim.uv.fs_write(fd, text)
+  vim.uv.fs_close(fd)
+  return written ~= #text and (failure or "the disk is full") or nil
+end
+
+--- A full or read-only disk must not stop a prompt, so a failure is only reported. The file's earlier text survives it.
 ---@param name string
 ---@param text string
 ---@param mode "w"|"a"
+---@return boolean saved
 function M.write(name, text, mode)
-  local ok, err = pcall(function()
-    vim.fn.mkdir(vim.fs.dirname(path_of(name)), "p")
-    local fd = assert(vim.uv.fs_open(path_of(name), mode, tonumber("600", 8)))
-    local written, failure = vim.uv.fs_write(fd, text)
-    vim.uv.fs_close(fd)
-    assert(written, failure)
-  end)
-  if not ok then
-    vim.notify_once(("pinion: cannot save %s: %s"):format(path_of(name), err), vim.log.levels.WARN)
+  local path = path_of(name)
+  local target = mode == "w" and path_of("partial." .. vim.uv.os_getpid()) or path
+  pcall(vim.fn.mkdir, vim.fs.dirname(path), "p") -- Writing says why not
+  local failure = put(target, text, mode)
+  if target ~= path then
+    failure = failure or select(2, vim.uv.fs_rename(target, path))
+    os.remove(target)
   end
+  if failure then
+    vim.notify_once(("pinion: cannot save %s: %s"):format(path, failure), vim.log.levels.WARN)
+  end
+  return not failure
 end
 
 ---@param name string

@@ -1,15 +1,16 @@
 // One writer for a session file, in all three places that Pi runs.
-import { createReadStream, statSync } from "node:fs";
-import { text as readAll } from "node:stream/consumers";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import {
 	type ExtensionCommandContext,
 	type ExtensionContext,
 	type InputEvent,
 	parseSessionEntries,
+	type SessionEntry,
 } from "@earendil-works/pi-coding-agent";
 import { Lease } from "../../core/lease.ts";
 import { forProcess } from "../../core/lifetimes.ts";
 import type { Kit } from "../kit.ts";
+import { appendWhole } from "./appends.ts";
 
 type Replaced = Parameters<NonNullable<NonNullable<Parameters<ExtensionCommandContext["fork"]>[1]>["withSession"]>>[0];
 
@@ -18,6 +19,15 @@ const FORK = "Continue in a fork of it";
 const RELOAD = "Reload it, with what was added";
 
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
+function textBetween(file: string, start: number, end: number): string {
+	const [fd, bytes] = [openSync(file, "r"), Buffer.alloc(end - start)];
+	try {
+		return bytes.toString("utf8", 0, readSync(fd, bytes, { position: start }));
+	} finally {
+		closeSync(fd);
+	}
+}
 
 /** Where the prompt came from that a session is about to be sent again, by the session's id. */
 const resent = forProcess("resent-prompts", () => new Map<string, InputEvent["source"]>());
@@ -43,20 +53,45 @@ export function lease({ pi }: Kit): void {
 	/** A prompt that waits for the user's choice, and whom to tell whether it went on its way. */
 	let waiting: { input: InputEvent; report(sent: boolean): void } | undefined;
 	let offer: NodeJS.Timeout | undefined;
+	let unwrap: (() => void) | undefined;
+	let unguard: (() => void) | undefined;
 
 	/** Why the session must not be written to now, and what the user can do about it. */
-	async function conflict(ctx: ExtensionContext): Promise<{ reason: string; ways: string[] } | undefined> {
+	function conflict(ctx: ExtensionContext): { reason: string; ways: string[] } | undefined {
 		if (!held) return undefined;
 		const holder = held.lease.take();
 		if (holder) return { reason: `Another Pi (process ${holder}) has this session open.`, ways: [FORK] };
 		const size = sizeOf(held.file);
 		if (size <= held.checked) return undefined;
-		const added = parseSessionEntries(await readAll(createReadStream(held.file, { start: held.checked })));
+		const added = parseSessionEntries(textBetween(held.file, held.checked, size));
 		if (added.some((entry) => entry.type !== "session" && !ctx.sessionManager.getEntry(entry.id))) {
 			return { reason: "Another program has added to this session.", ways: [RELOAD, FORK] };
 		}
 		held.checked = size;
 		return undefined;
+	}
+
+	/**
+	 * Drops what Pi would add to a session that opened as another's, until it is ours and up to date. No event comes
+	 * before /name or /model, and Pi's own UI would die of an error here.
+	 */
+	function guard(ctx: ExtensionContext): void {
+		const manager = ctx.sessionManager as unknown as { _appendEntry(entry: SessionEntry): void };
+		const append = manager._appendEntry;
+		unguard = () => {
+			manager._appendEntry = append;
+			unguard = undefined;
+		};
+		manager._appendEntry = (entry) => {
+			const found = conflict(ctx);
+			if (!found) {
+				unguard?.();
+				return append.call(manager, entry);
+			}
+			// A turn cannot go on without its messages.
+			if (!ctx.isIdle()) ctx.abort();
+			if (entry.type !== "custom") ctx.ui.notify(`Not saved. ${found.reason} See /${COMMAND}.`, "warning");
+		};
 	}
 
 	/** Only a command may replace the session. */
@@ -77,7 +112,7 @@ export function lease({ pi }: Kit): void {
 				await turn.finally(() => resent.delete(id));
 			}
 			try {
-				const found = await conflict(ctx);
+				const found = conflict(ctx);
 				if (!found || !held) return ctx.ui.notify("No other Pi has touched this session.");
 				const way = await ctx.ui.select(found.reason, found.ways);
 				const leaf = ctx.sessionManager.getLeafId();
@@ -93,7 +128,15 @@ export function lease({ pi }: Kit): void {
 		const file = ctx.sessionManager.getSessionFile();
 		// A reload does not read the file again, so all of it may hold news.
 		held = file ? { file, lease: new Lease(file), checked: event.reason === "reload" ? 0 : sizeOf(file) } : undefined;
-		held?.lease.take();
+		unwrap = file ? appendWhole(ctx, file) : undefined;
+		if (held?.lease.take()) guard(ctx);
+	});
+
+	// Before the summary is paid for.
+	pi.on("session_before_compact", (_event, ctx) => {
+		const found = unguard && conflict(ctx);
+		if (found) ctx.ui.notify(`${found.reason} See /${COMMAND}.`, "warning");
+		return found && { cancel: true };
 	});
 
 	// Our command exists only from this event on.
@@ -102,7 +145,7 @@ export function lease({ pi }: Kit): void {
 	});
 
 	pi.on("input", async (input, ctx) => {
-		const found = input.streamingBehavior ? undefined : await conflict(ctx);
+		const found = input.streamingBehavior ? undefined : conflict(ctx);
 		if (!found) return { action: "continue" };
 		if (!ctx.hasUI) {
 			console.error(`${found.reason} Use --fork to continue in a copy.`);
@@ -121,6 +164,8 @@ export function lease({ pi }: Kit): void {
 
 	pi.on("session_shutdown", () => {
 		clearTimeout(offer);
+		unwrap?.();
+		unguard?.();
 		held?.lease.release();
 	});
 }

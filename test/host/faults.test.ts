@@ -1,0 +1,89 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readdirSync, renameSync, rmdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { rpc } from "../features/drive.ts";
+import { answer, store, user } from "../features/stored.ts";
+import { gate } from "../support/model.ts";
+import { ROOT } from "../support/sandbox.ts";
+import { world } from "../support/world.ts";
+
+test("Pi's own UI adds nothing to a session that another Pi has, and can still fork it", async () => {
+	const { model, box, start } = await world({ settings: { compaction: { keepRecentTokens: 1 } } });
+	const file = store(box, "shared", [user("one"), answer("two"), user("three"), answer("four")]);
+	const holder = rpc(box, { args: ["--session", file] });
+	await holder.say("/session-sync");
+	const before = box.read(file);
+	const nvim = await start("plain", { piArgs: ["--session", file], height: 70 });
+	await nvim.sees("Continue in a fork");
+	await nvim.keys("<Esc>");
+	await nvim.misses("Continue in a fork");
+	await nvim.say("/name mine");
+	await nvim.sees("Not saved. Another Pi");
+	await nvim.say("/model scripted/two");
+	await nvim.sees("Model: two");
+	await nvim.say("!echo $((40 + 2))nd");
+	await nvim.sees(/42nd.*Not saved/s);
+	await nvim.say("/compact");
+	await nvim.sees("Compaction cancelled");
+	expect([box.read(file), model.requests]).toEqual([before, []]);
+
+	await nvim.say("five");
+	await nvim.sees("Continue in a fork");
+	await nvim.keys("<CR>");
+	await expect.poll(() => model.sent("user")).toEqual(["one", "three", "five"]);
+	expect(box.read(file)).toBe(before);
+});
+
+test("a provider that stalls ends in a message, and the prompt is kept", async () => {
+	const { model, neovim } = await world({ settings: { httpIdleTimeoutMs: 500, retry: { enabled: false } } });
+	const nvim = await neovim();
+	model.script({ text: ["half an answer", gate()] }, () => gate());
+	await nvim.pi("prompt first");
+	await nvim.pi("prompt second");
+	expect(await nvim.textOf("pinion-chat")).toMatch(/half an answer.*stopped answering.*second.*stopped answering/s);
+	await nvim.pi("prompt third");
+	expect(model.sent("user")).toEqual(["first", "second", "third"]);
+});
+
+test("a prompt or draft that cannot be saved stays in the prompt", async () => {
+	const { model, box, neovim } = await world();
+	// A file where a folder should be, and the reverse, stop even root.
+	box.write(`${box.home}/.local/state/nvim/pinion/drafts`, "");
+	const nvim = await neovim();
+	await nvim.lua("vim.notify = function(text) vim.g.told = text end");
+	await nvim.pi("prompt first");
+	const file = await nvim.lua('return require("pinion").status().file');
+	renameSync(file, `${file}.aside`);
+	mkdirSync(file);
+	await nvim.pi("prompt second");
+	expect(await nvim.textOf("pinion-chat")).toContain("The session could not be saved");
+	await expect.poll(() => nvim.textOf("pinion-prompt")).toBe("second");
+	await expect.poll(() => nvim.lua("return vim.g.told")).toContain("cannot save");
+	await nvim.command("call win_gotoid(bufwinid('pinion://prompt')) | bwipeout");
+	rmdirSync(file);
+	renameSync(`${file}.aside`, file);
+	await nvim.pi("prompt third");
+	expect(await nvim.textOf("pinion-prompt")).toBe("second");
+	expect(model.sent("user")).toEqual(["first", "third"]);
+});
+
+test("a write that runs out of room leaves no part of a session's entry, nor of a new file", async () => {
+	const { box } = await world();
+	const script = `
+		import { appendFileSync } from "node:fs";
+		import { appendWhole } from "${ROOT}/node/features/lease/appends.ts";
+		import { writeContent } from "${ROOT}/node/workspace/disk.ts";
+		const bytes = Buffer.alloc(100_000);
+		const writes = ["old", "new"].map((file) => {
+			const sessionManager = { _persist: () => appendFileSync(file, bytes) };
+			appendWhole({ sessionManager }, file);
+			return () => sessionManager._persist({});
+		});
+		for (const write of [...writes, () => writeContent("made", undefined, { bytes, mode: 0o100644 })]) {
+			try { write(); } catch (error) { console.log(error.message); }
+		}`;
+	box.write("old", "kept\n");
+	const limited = ["-c", 'ulimit -f 8; exec "$@"', "sh", process.execPath, "--input-type=module", "-e", script];
+	expect(execFileSync("sh", limited, { cwd: box.project, encoding: "utf8" }).match(/EFBIG/g)).toHaveLength(3);
+	expect([readdirSync(box.project), box.read("old")]).toEqual([["old"], "kept\n"]);
+});
