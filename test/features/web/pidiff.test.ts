@@ -80,9 +80,16 @@ browserTest("each comparison shows its files, and comments stay until a session 
 	model.script({ text: [held, "Done"] });
 	pi.send({ type: "prompt", message: "Something slow" });
 	await expect.poll(() => model.sent("user")).toContain("Something slow");
+	pi.send({ type: "follow_up", message: "For pidash alone" });
+	await expect.poll(() => pi.of("queue_update")).not.toEqual([]);
 	await page.press("Send comments (1)");
 	await page.sees("Waiting for the agent");
 	expect(await ask("comments", {})).toHaveLength(1);
+	await pi.say("/pidash start");
+	const headers = { authorization: `Bearer ${given.get("token")}` };
+	const listed = async (name) => (await fetch(`${new URL(link).origin}/api/sessions?page=${name}`, { headers })).text();
+	await expect.poll(() => listed("pidash")).toContain("For pidash alone");
+	expect(await listed("pidiff")).not.toContain("For pidash alone");
 	held.open();
 	await page.sees("Send comments (0)");
 	await expect
@@ -92,19 +99,19 @@ browserTest("each comparison shows its files, and comments stay until a session 
 	// An edit that could not be saved belongs to its own worktree, and outlives the page.
 	await page.route("**/keep", (route) => route.abort());
 	await page.press("Comment on new line 3");
-	await page.getByLabel("Comment", { exact: true }).fill("SWALLOW @src/cart.ts");
+	await page.getByLabel("Comment", { exact: true }).fill("SWALLOW this");
 	await page.sees("The server does not answer");
 	await page.getByLabel("Worktree").selectOption(`${box.base}/other`);
 	await expect.poll(names).toEqual(["committed.txt", "elsewhere.txt"]);
 	await page.unroute("**/keep");
 	await page.press("Comment on new line 1");
-	await page.getByLabel("Comment", { exact: true }).fill("About @elsewhere.txt and @src/cart.ts");
+	await page.getByLabel("Comment", { exact: true }).fill("About @src/cart.ts:1");
 	await page.press("Send comments (1)");
-	await expect.poll(() => model.sent("user").at(-1)).toMatch(/other\. [^S]*About @elsewhere.txt and @src\/cart.ts$/);
+	await expect.poll(() => model.sent("user").at(-1)).toMatch(/other\. [^S]*About @src\/cart.ts:1$/);
 	await page.reload();
 	await page.press("Send comments (1)");
 	await page.sees("did not go straight to the agent");
-	expect(await ask("comments", {})).toMatchObject([{ body: "SWALLOW @src/cart.ts" }]);
+	expect(await ask("comments", {})).toMatchObject([{ body: "SWALLOW this" }]);
 });
 
 test("conflicts, links, modes, empty files and odd bytes are all listed", async () => {

@@ -5,6 +5,9 @@ import type { Answer } from "../../../views/types.ts";
 import { act, useAttempt } from "./api.ts";
 import { Problem } from "./markup.tsx";
 
+/** Answers under way, by question, which a look at another session must not lose. */
+const begun = new Map<string, Answer[]>();
+
 export function Question({
 	session,
 	question: { id, title, text, choices, fields },
@@ -13,8 +16,10 @@ export function Question({
 	question: OpenQuestion;
 }): JSX.Element {
 	const [answers, setAnswers] = useState(
-		fields.map(({ initial }): Answer => ({ values: initial?.values ?? [], text: initial?.text ?? "" })),
+		begun.get(id) ??
+			fields.map(({ initial }): Answer => ({ values: initial?.values ?? [], text: initial?.text ?? "" })),
 	);
+	begun.set(id, answers);
 	const [problem, attempt] = useAttempt();
 	const reply = (given: Reply) => attempt(act(session, "answer", { id, ...given }));
 	const change = (at: number, part: Partial<Answer>) =>

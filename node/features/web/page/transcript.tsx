@@ -125,6 +125,16 @@ export function Transcript({ session }: { session: Summary }): JSX.Element {
 	}, [items]);
 	const follow = () => void (following.current && box.current?.scrollTo(0, box.current.scrollHeight));
 	useLayoutEffect(follow);
+	/** The message that was first when earlier ones were asked for, which keeps its place in view. */
+	const anchor = useRef<Element | null>(null);
+	useLayoutEffect(() => {
+		anchor.current?.scrollIntoView({ block: "center" });
+		anchor.current = null;
+	}, [items?.[0]?.id]);
+	function showEarlier(): void {
+		anchor.current = box.current?.querySelector("article") ?? null;
+		loadEarlier();
+	}
 	useEffect(() => {
 		const watcher = new ResizeObserver(follow);
 		if (box.current) watcher.observe(box.current);
@@ -141,7 +151,7 @@ export function Transcript({ session }: { session: Summary }): JSX.Element {
 			}
 		>
 			{earlier && (
-				<button type="button" onClick={loadEarlier}>
+				<button type="button" onClick={showEarlier}>
 					Show earlier messages
 				</button>
 			)}
