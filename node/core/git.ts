@@ -7,13 +7,18 @@ export interface GitOptions {
 	/** Added to the process's environment. */
 	env?: Record<string, string>;
 	signal?: AbortSignal;
+	/** Git is stopped once it has printed more. */
+	mostMegabytes?: number;
 }
 
 /** What a hook or a `git commit` that opened this editor leaves behind, pointing at some other repository. */
 const INHERITED = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
 
 /** Runs git, with no hooks, and gives its output. A failure rejects with git's words. */
-export function git(args: string[], { cwd, input, env, signal }: GitOptions): Promise<Buffer> {
+export function git(
+	args: string[],
+	{ cwd, input, env, signal, mostMegabytes = Number.POSITIVE_INFINITY }: GitOptions,
+): Promise<Buffer> {
 	const cleared = Object.fromEntries(INHERITED.map((name) => [name, undefined]));
 	const child = spawn("git", ["-c", "core.hooksPath=/dev/null", ...args], {
 		cwd,
@@ -22,11 +27,18 @@ export function git(args: string[], { cwd, input, env, signal }: GitOptions): Pr
 	});
 	const output: Buffer[] = [];
 	let complaint = "";
-	child.stdout.on("data", (chunk) => output.push(chunk));
+	let room = mostMegabytes * 2 ** 20;
 	child.stderr.on("data", (chunk) => (complaint += chunk));
 	// Git may end before it has read its input; its exit code says why.
 	child.stdin.on("error", () => {}).end(input);
 	return new Promise((resolve, reject) => {
+		child.stdout.on("data", (chunk: Buffer) => {
+			output.push(chunk);
+			room -= chunk.length;
+			if (room >= 0) return;
+			child.kill();
+			reject(new Error(`Git's answer is over the limit of ${mostMegabytes} MB.`));
+		});
 		child.on("error", reject);
 		child.on("close", (code) => {
 			if (code === 0) resolve(Buffer.concat(output));

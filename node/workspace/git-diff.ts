@@ -72,12 +72,13 @@ interface DiffOptions {
 	mostUntracked?: number;
 	/** A larger file counts as binary. */
 	bigFileBytes?: number;
+	mostMegabytes?: number;
 }
 
 /** Lends `use` a way to run diffs. */
 export async function withDiff<R>(
 	root: string,
-	{ untracked, mostUntracked, bigFileBytes }: DiffOptions,
+	{ untracked, mostUntracked, bigFileBytes, mostMegabytes }: DiffOptions,
 	use: (diff: (...args: string[]) => Promise<Buffer>) => Promise<R>,
 ): Promise<R> {
 	const scratch = await mkdtemp(join(tmpdir(), "pinion-index-"));
@@ -85,7 +86,7 @@ export async function withDiff<R>(
 		const env = await ownIndex(root, scratch);
 		if (untracked) await addUntracked(root, env, mostUntracked);
 		const limit = bigFileBytes ? ["-c", `core.bigFileThreshold=${bigFileBytes}`] : [];
-		return await use((...args) => git([...limit, ...DIFF, ...args, "--"], { cwd: root, env }));
+		return await use((...args) => git([...limit, ...DIFF, ...args, "--"], { cwd: root, env, mostMegabytes }));
 	} finally {
 		await rm(scratch, { recursive: true, force: true });
 	}

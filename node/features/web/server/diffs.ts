@@ -124,19 +124,21 @@ export async function diffOf(root: string, comparison: Comparison, session: Sess
 		throw new Error("This folder is not in a git repository. An agent turn can still be shown.");
 	const { against, range } = await rangeOf(root, comparison);
 	const untracked = mode === "all" || mode === "unstaged";
-	const tooLarge = new Error(
-		`That is over the limit of ${MOST.files} files or ${MOST.patchMegabytes} MB. Compare less.`,
-	);
-	const options = { untracked, mostUntracked: MOST.files, bigFileBytes: MOST.fileBytes };
+	const options = {
+		untracked,
+		mostUntracked: MOST.files,
+		bigFileBytes: MOST.fileBytes,
+		mostMegabytes: MOST.patchMegabytes,
+	};
 	const [patch, conflicts] = await withDiff(root, options, async (diff) => {
 		// Names are cheap, so too many are refused before any lines are compared.
-		if (fields(await diff("--name-only", ...range)).length > MOST.files) throw tooLarge;
+		if (fields(await diff("--name-only", ...range)).length > MOST.files)
+			throw new Error(`That is over the limit of ${MOST.files} files. Compare less.`);
 		return Promise.all([
 			diff("--unified=3", "--src-prefix=a/", "--dst-prefix=b/", ...range),
 			mode === "branch" || mode === "commits" ? [] : diff("--cached", "--name-only", "--diff-filter=U").then(fields),
 		]);
 	});
-	if (patch.length > MOST.patchMegabytes * 2 ** 20) throw tooLarge;
 	const files = parsePatch(patch.toString())
 		.filter(({ isGit }) => isGit)
 		.map(fromGit);
