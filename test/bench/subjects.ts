@@ -47,7 +47,7 @@ export function subjectsFrom(options) {
 		"plain Pi": { cli: [] },
 		"plain Pi with pinion": { cli: ["-e", ROOT] },
 		"pi.nvim": options["pi-nvim"] && piNvim(options["pi-nvim"]),
-		"pi.nvim, unhighlighted": options["pi-nvim"] && piNvim(options["pi-nvim"], "vim.treesitter.start = function() end"),
+		"pi.nvim unhighlighted": options["pi-nvim"] && piNvim(options["pi-nvim"], "vim.treesitter.start = function() end"),
 		codecompanion: options.codecompanion && {
 			plugins: [options.codecompanion, options.plenary],
 			init: (url) => `require("codecompanion").setup({

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { now, residentMegabytes, type } from "../measure.ts";
 
 /** Starts Pi's CLI with a prompt, and gives the time to its request, that request's size, and its memory. */
@@ -17,7 +18,13 @@ const firstRequest = (typingMs) => async (rig, subject) => {
 	const { asked } = await rig.script("ok");
 	if (typingMs) await type(nvim, subject.typed, typingMs);
 	const start = now();
-	await nvim.keys(typingMs ? "<CR>" : `${subject.typed}<CR>`);
+	const [command, prompt] = typingMs ? [""] : subject.typed.split("\r");
+	await nvim.keys(`${command}<CR>`);
+	if (prompt) {
+		// A chat that opens first takes keys only once it is in Insert mode.
+		while ((await nvim.lua("return vim.fn.mode()")) !== "i") await delay(1);
+		await nvim.keys(`${prompt}<CR>`);
+	}
 	const { at, bytes } = await asked;
 	return { "ms to request": at - start, ...(typingMs ? {} : { "request bytes": bytes }) };
 };

@@ -23,7 +23,7 @@ const paced = (seconds) => async (rig, subject) => {
 	return { "s of CPU": cpuSeconds(nvim.pid) - before };
 };
 
-const ALL = ["pinion", "Pi's TUI", "pi.nvim", "pi.nvim, unhighlighted", "codecompanion"];
+const ALL = ["pinion", "Pi's TUI", "pi.nvim", "pi.nvim unhighlighted", "codecompanion"];
 
 export const streaming = [
 	{ rows: [4], title: "a burst of 100 KB in 20,000 deltas", subjects: ALL, measure: burst(20_000) },
@@ -31,7 +31,7 @@ export const streaming = [
 	{
 		rows: [5],
 		title: "500 deltas a second for 10 s",
-		subjects: ["pinion", "Pi's TUI", "pi.nvim, unhighlighted"],
+		subjects: ["pinion", "Pi's TUI", "pi.nvim unhighlighted"],
 		measure: paced(10),
 	},
 	{ rows: ["5b"], title: "the same for 40 s", subjects: ["pinion"], measure: paced(40) },
