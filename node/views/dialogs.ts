@@ -1,5 +1,5 @@
 // The three common dialogs. Each gives undefined when it was cancelled or aborted, or the editor has gone.
-import { fuzzyFilter } from "@earendil-works/pi-tui";
+import { fuzzy } from "./fuzzy.ts";
 import type { Action, Field, ListControl, ListView, ShowOptions, Views } from "./types.ts";
 
 export interface Choice<T> {
@@ -15,11 +15,6 @@ interface Dialog extends ShowOptions {
 	title: string;
 	/** Wrapped above the rest, and scrolled if it is long. */
 	message?: string;
-}
-
-/** A list's `filter`: fuzzy matches of `text`, closest first. */
-export function fuzzy<T>(text: (row: T) => string): (rows: readonly T[], query: string) => T[] {
-	return (rows, query) => fuzzyFilter(rows as T[], query, text);
 }
 
 /** An action on the selected row, which applies only when there is one. */

@@ -1,4 +1,5 @@
-import { ask, fuzzy, LONG_ROW, onRow } from "../../views/dialogs.ts";
+import { ask, LONG_ROW, onRow } from "../../views/dialogs.ts";
+import { fuzzy } from "../../views/fuzzy.ts";
 import type { Views } from "../../views/types.ts";
 
 interface Row {
