@@ -257,7 +257,7 @@ export class Chat {
 	/** Uses the time until the first prompt. */
 	async #prepare(): Promise<void> {
 		await nextTurn();
-		if (this.session.isIdle) await warmUp(this.session);
+		if (this.hasModel && this.unsettled.size === 0) await warmUp(this.session).catch(console.error);
 		if (!process.env.PI_OFFLINE) await refreshModels(this.runtime.services);
 	}
 

@@ -1,5 +1,11 @@
+// Most of a first prompt's time goes into loading and compiling code, so one is rehearsed while the user still types.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { streamSimple } from "@earendil-works/pi-ai/compat";
-import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { type AgentSession, type ModelRuntime, SessionManager } from "@earendil-works/pi-coding-agent";
+import { bareSession } from "../core/bare-session.ts";
+import { withoutProxy } from "./pi.ts";
 
 /** The APIs that talk to nothing but a model's base URL. Others may look for cloud credentials first. */
 const SELF_CONTAINED = [
@@ -10,13 +16,36 @@ const SELF_CONTAINED = [
 	"openai-responses",
 ];
 
-/**
- * Loads and compiles the code that the first request will need, while the user still types. The request goes to a
- * `data:` URL with no credentials and no text of the user's, so nothing leaves the process.
- */
-export async function warmUp({ model }: AgentSession): Promise<void> {
-	if (!model || !SELF_CONTAINED.includes(model.api)) return;
-	const nowhere = { ...model, provider: "none", baseUrl: "data:text/event-stream,", headers: undefined };
-	const context = { messages: [{ role: "user" as const, content: "-", timestamp: 0 }] };
-	await streamSimple(nowhere, context, { apiKey: "none", maxRetries: 0 }).result();
+const rehearsed = new Set<string>();
+
+/** A `fetch` that only ever reaches this process, whose answer is an empty stream. */
+async function fetchFromSelf(_url: unknown, init?: RequestInit): Promise<Response> {
+	const server = createServer((_request, response) => response.setHeader("connection", "close").end());
+	await once(server.listen(0, "127.0.0.1"), "listening");
+	const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+	return fetch(url, { ...init, ...withoutProxy() }).finally(() => server.close());
+}
+
+/** Has no credentials and no address to go to, whichever way the provider's code makes its request. */
+const streamNowhere: ModelRuntime["streamSimple"] = (model, context) =>
+	streamSimple({ ...model, provider: "none", baseUrl: "data:text/event-stream,", headers: undefined }, context, {
+		apiKey: "none",
+		maxRetries: 0,
+		fetch: fetchFromSelf,
+	});
+
+export async function warmUp(parent: AgentSession): Promise<void> {
+	const { model } = parent;
+	if (!model || !SELF_CONTAINED.includes(model.api) || rehearsed.has(model.api)) return;
+	rehearsed.add(model.api);
+	const cwd = parent.sessionManager.getCwd();
+	const session = await bareSession(parent, {
+		cwd,
+		model,
+		sessionManager: SessionManager.inMemory(cwd),
+		modelRuntime: Object.assign(Object.create(parent.modelRuntime), { streamSimple: streamNowhere }),
+	});
+	session.setAutoRetryEnabled(false);
+	session.setAutoCompactionEnabled(false);
+	await session.prompt("-").finally(() => session.dispose());
 }

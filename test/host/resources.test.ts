@@ -57,7 +57,11 @@ test("requests go through the proxy in Pi's settings", async () => {
 	await once(proxy.listen(0, "127.0.0.1"), "listening");
 	onTestFinished(() => void proxy.close());
 	const { model, neovim } = await world({ settings: { httpProxy: `http://127.0.0.1:${proxy.address().port}` } });
-	await (await neovim()).pi("prompt hello");
+	const nvim = await neovim();
+	// An open chat rehearses a request, which reaches neither the proxy nor the model.
+	await nvim.command("Pi");
+	await nvim.sees("one");
+	await nvim.pi("prompt hello");
 	expect(model.requests).toHaveLength(1);
 	expect(tunnels).toEqual([new URL(model.url).host]);
 });

@@ -2,14 +2,12 @@
 import {
 	type AgentSession,
 	type AgentSessionEvent,
-	createAgentSession,
-	createExtensionRuntime,
 	getAgentDir,
 	loadProjectContextFiles,
 	type ResourceLoader,
 	SessionManager,
-	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { bareSession } from "../../core/bare-session.ts";
 import { hashOf } from "../../core/hash.ts";
 import { Lease } from "../../core/lease.ts";
 import { forProcess } from "../../core/lifetimes.ts";
@@ -27,17 +25,15 @@ export interface Surroundings {
 /** The kept sessions that children of this process are using. A lease keeps out only other processes. */
 const inUse = forProcess("agent-session-files", () => new Set<string>());
 
-/** What the parent has loaded, under its trust, with the agent's prompt and the context files of the child's folder. */
-function resourcesFor(parent: AgentSession, { cwd, prompt }: Plan): ResourceLoader {
+/** The agent's prompt, and the context files of the child's folder. */
+function resourcesFor(parent: AgentSession, { cwd, prompt }: Plan): Partial<ResourceLoader> {
 	const loaded = parent.resourceLoader;
-	const extensions = { extensions: [], errors: [], runtime: createExtensionRuntime() };
 	const isHere = cwd === parent.sessionManager.getCwd();
-	return Object.assign(Object.create(loaded) as ResourceLoader, {
-		getExtensions: () => extensions,
+	return {
 		getAppendSystemPrompt: () => [...loaded.getAppendSystemPrompt(), prompt],
 		getAgentsFiles: () =>
 			isHere ? loaded.getAgentsFiles() : { agentsFiles: loadProjectContextFiles({ cwd, agentDir: getAgentDir() }) },
-	});
+	};
 }
 
 /** The session that an agent keeps for a folder. */
@@ -61,21 +57,14 @@ function keptSession({ agent, cwd }: Plan): { manager: SessionManager; [Symbol.d
 export async function runChild(plan: Plan, child: Child, { parent, ready, onEvent }: Surroundings): Promise<string> {
 	using kept = plan.persistSession ? keptSession(plan) : undefined;
 	const definitions = plan.tools.flatMap((name) => parent.getToolDefinition(name) ?? []);
-	const projectTrusted = parent.settingsManager.isProjectTrusted();
-	const { session } = await createAgentSession({
+	const options = {
 		cwd: plan.cwd,
 		model: plan.model,
-		thinkingLevel: parent.thinkingLevel,
-		modelRuntime: parent.modelRuntime,
-		resourceLoader: resourcesFor(parent, plan),
-		settingsManager: SettingsManager.inMemory(
-			{ ...parent.settingsManager.getSettings(), cacheWarming: "off" },
-			{ projectTrusted },
-		),
 		sessionManager: kept?.manager ?? SessionManager.inMemory(plan.cwd),
 		tools: definitions.map(({ name }) => name),
 		customTools: definitions.map((definition) => borrowTool(parent, definition, child, ready)),
-	});
+	};
+	const session = await bareSession(parent, options, resourcesFor(parent, plan));
 	const abort = () => void session.abort();
 	child.signal.addEventListener("abort", abort);
 	// An abort while the prompt was being prepared had no run to stop.
