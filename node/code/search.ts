@@ -121,6 +121,17 @@ export async function findFiles(scope: Scope, pattern?: Pattern): Promise<Scan<s
 	return { ...outcome, found: found.sort() };
 }
 
+/** The files directly in the roots, and what is ignored there. ripgrep lists no folders, but its log names those too. */
+export async function findEntries(scope: Scope): Promise<{ files: Set<string>; skipped: Set<string> }> {
+	const files = new Set<string>();
+	const args = ["--null", "--files", "--max-depth=1", "--debug", "--threads=1"];
+	const { problems, overflowed } = await scan(scope, args, "\0", (path) => Boolean(files.add(withoutDot(path))));
+	if (overflowed || problems.join("").length > MAX_STREAM_BYTES / 2)
+		throw new Error("The folders are too full to list.");
+	const skipped = problems.flatMap((line) => /: ignoring (.*?): Ignore\(/s.exec(line)?.[1] ?? []);
+	return { files, skipped: new Set(skipped.map(withoutDot)) };
+}
+
 /** ripgrep's JSON has base64 for what is not UTF-8. */
 type Data = { text: string } | { bytes: string };
 const bytesOf = (data: Data) => ("text" in data ? Buffer.from(data.text) : Buffer.from(data.bytes, "base64"));

@@ -1,13 +1,14 @@
 // The map-first gate: after a prompt for which the map has pointers, the turn's first look at the code goes through it.
 import { basename, join, relative } from "node:path";
 import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
-import { isInside, resolvePath } from "../../core/paths.ts";
+import { isInside } from "../../core/paths.ts";
 import { realPath } from "../../workspace/disk.ts";
 import { hitRow, print } from "./answers.ts";
 import type { CodeMap } from "./map/code-map.ts";
 import { stampOf } from "./map/store.ts";
 import { formsIn } from "./question.ts";
 import { type Hit, rank } from "./rank.ts";
+import { toolPath } from "./scope.ts";
 import { picksOtherFiles, searchedBy } from "./shell.ts";
 
 export const POINTERS_MESSAGE = "trail-pointers";
@@ -23,7 +24,7 @@ function visitedBy({ toolName, input }: ToolCallEvent, cwd: string): string[] {
 	const { path = ".", command, glob, pattern } = input as Record<string, string | undefined>;
 	if (toolName === "bash") return searchedBy(command ?? "", cwd);
 	const filter = toolName === "find" ? pattern : glob;
-	return filter && picksOtherFiles(filter) ? [] : [resolvePath(path.replace(/^@/, ""), cwd)];
+	return filter && picksOtherFiles(filter) ? [] : [toolPath(path, cwd)];
 }
 
 /** Whether the user has written a file's name, or attached the file, anywhere in the conversation. */

@@ -84,7 +84,7 @@ export function trail(kit: Kit): void {
 		warmUp = setTimeout(
 			() =>
 				session(ctx)
-					.then(async (trail) => (await trail.map(cwd)).sync())
+					.then((trail) => trail.warmUp(cwd))
 					.catch(ignore),
 			WARM_UP_DELAY_MS,
 		);
@@ -104,8 +104,9 @@ export function trail(kit: Kit): void {
 	pi.on("tool_result", ({ toolName, input, isError }, ctx) => {
 		if (!started || NOT_WRITING.includes(toolName)) return;
 		if ((toolName === "edit" || toolName === "write") && !isError && typeof input.path === "string")
-			started.toolWrote(input.path, ctx.cwd);
-		else if (!pi.getAllTools().find(({ name }) => name === toolName)?.annotations?.readOnlyHint) started.touch();
+			started.toolWrote(ctx.cwd, input.path);
+		else if (!pi.getAllTools().find(({ name }) => name === toolName)?.annotations?.readOnlyHint)
+			started.toolWrote(ctx.cwd);
 	});
 	pi.on("agent_settled", () => {
 		gated = undefined;

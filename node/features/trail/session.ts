@@ -1,12 +1,12 @@
 // One session's way to the maps of its folder and of its subagents' folders.
 
 import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { IndexLost } from "../../core/database.ts";
 import type { Held } from "../../core/lifetimes.ts";
-import { displayPath, isInside, resolvePath } from "../../core/paths.ts";
+import { displayPath } from "../../core/paths.ts";
 import { countOf } from "../../core/words.ts";
 import { type Buffers, buffersOf } from "../../workspace/buffers.ts";
 import { realPath } from "../../workspace/disk.ts";
@@ -16,6 +16,7 @@ import { type CodeMap, holdMap } from "./map/code-map.ts";
 import { indexPath, stampOf } from "./map/store.ts";
 import type { Progress } from "./map/update.ts";
 import { rank } from "./rank.ts";
+import { scopeOf, toolPath } from "./scope.ts";
 
 export interface Answer {
 	root: string;
@@ -28,21 +29,6 @@ const PATIENCE_MS = 30_000;
 const MOST_QUERY_CHARACTERS = 2000;
 
 const percent = ({ done, total }: Progress) => `${Math.floor((100 * done) / total)}%`;
-
-/** A path that the model gave, from the project's root. It never stands for more than it says. */
-function scopeOf(map: CodeMap, given: string | undefined, cwd: string): string {
-	if (!given) return "";
-	const places = [cwd, map.root].map((folder) => resolvePath(given.replace(/^@/, ""), folder));
-	const path = places.find(existsSync);
-	if (!isInside(map.root, realPath(path ?? cwd)) || (!path && !isInside(map.root, places[1] ?? "")))
-		throw new Error(`${given} is outside the project.`);
-	if (!path) throw new Error(`${given} does not exist.`);
-	const scope = relative(map.root, realPath(path));
-	if (map.read((store) => store.paths(scope, 1)).length > 0 || map.progress) return scope;
-	throw new Error(
-		`${given} is not in the map, which has only source files that are not ignored, minified or huge. Use read or grep.`,
-	);
-}
 
 export class TrailSession {
 	/** The map of the session's own folder, once it is held. */
@@ -78,8 +64,19 @@ export class TrailSession {
 		for (const map of this.#maps) map.touch(path);
 	};
 
-	toolWrote(path: string, cwd: string): void {
-		this.touch(realPath(resolvePath(path.replace(/^@/, ""), cwd)));
+	/** Reads what a tool has changed while the model thinks, where that is cheap, so that no question waits for it. */
+	toolWrote(cwd: string, path?: string): void {
+		this.touch(path && realPath(toolPath(path, cwd)));
+		// A failure is reported by the next question.
+		for (const map of this.#maps) if (map.watchedFolders > 0) map.sync().catch(() => {});
+	}
+
+	/** Runs after a prompt has left. */
+	async warmUp(cwd: string): Promise<void> {
+		const map = await this.map(cwd);
+		// macOS may drop news under load, and Node does not tell.
+		if (process.platform === "darwin") map.distrust();
+		await map.sync();
 	}
 
 	findCode(ctx: ExtensionContext, query: string, limit: number, path?: string): Promise<Answer> {
@@ -152,10 +149,11 @@ export class TrailSession {
 	}
 
 	status(): string {
-		const { progress, failure } = this.own ?? {};
+		const { progress, failure, watchedFolders } = this.own ?? {};
 		const files = this.own?.peek((store) => store.count());
 		if (progress) return `indexing, ${percent(progress)}`;
-		return failure ?? (files === undefined ? "no source files indexed" : countOf(files, "file"));
+		if (failure || files === undefined) return failure ?? "no source files indexed";
+		return countOf(files, "file") + (watchedFolders ? `, ${countOf(watchedFolders, "folder")} watched` : "");
 	}
 
 	async close(): Promise<void> {
@@ -167,7 +165,7 @@ export class TrailSession {
 	}
 
 	#sweep(map: CodeMap): Promise<void> {
-		map.touch();
+		map.distrust();
 		return map.sync();
 	}
 

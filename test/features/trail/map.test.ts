@@ -78,16 +78,15 @@ test("a bad file costs only itself, a change only its file, and damage a rebuild
 	expect(first(project, "whole")).toBe("broken.ts");
 
 	project.write("src/mail.ts", "function zebra() {}");
-	expect(await project.sync({ paths: ["src/mail.ts"] })).toBe(1);
+	expect(await project.sync({ changes: new Map([["src/mail.ts", true]]) })).toBe(1);
 	expect([first(project, "zebra"), first(project, "retryDelivery")]).toEqual(["src/mail.ts", undefined]);
-	expect(await project.sync({ paths: ["out/built.js"] })).toBe(0);
 	renameSync(`${project.root}/src/mail.ts`, `${project.root}/src/post.ts`);
 	expect(await project.sync()).toBe(2);
 
 	const file = indexPath(project.root);
 	for (const damaged of ["not a database", readFileSync(file).fill(7, 4096), ""]) {
 		writeFileSync(file, damaged);
-		await project.sync({ paths: ["src/post.ts"] });
+		await project.sync({ changes: new Map([["src/post.ts", true]]) });
 		expect(first(project, "zebra")).toBe("src/post.ts");
 	}
 });

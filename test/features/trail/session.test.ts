@@ -74,6 +74,7 @@ test("the tools follow every change, keep to the project and outlive a damaged i
 		call("trail_blast_radius"),
 		bash("echo 'def walrus(): pass' > new.py"),
 		find("walrus"),
+		outside(() => box.write("deep/er/zoo.py", "def okapi(): pass"), find("okapi")),
 		outside(() => box.git("stash", "--include-untracked"), find("roundCents")),
 		outside(() => writeFileSync(`${maps(box)}/${readdirSync(maps(box))[0]}`, "ruined".repeat(999)), find("roundCents")),
 		call("trail_repo_map"),
@@ -83,6 +84,7 @@ test("the tools follow every change, keep to the project and outlive a damaged i
 		expect.stringContaining("computeInvoiceTotal uses roundCents"),
 		expect.anything(),
 		"new.py:1 def walrus(): pass",
+		"deep/er/zoo.py:1 def okapi(): pass",
 		...Array(2).fill(expect.stringMatching(/^src\/money\.ts:1 export function roundCents/)),
 		expect.stringContaining("Call trail_find_code"),
 	]);

@@ -1,9 +1,9 @@
-// One project's map, which all sessions of a process share. Nothing is watched: sessions say what may have changed,
-// and it is read before the next question.
+// One project's map, which all sessions of a process share. It is brought up to date before each question: from what
+// its watcher has seen or, where there can be none, from what sessions say may have changed.
 import { EventEmitter } from "node:events";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { relative } from "node:path";
+import { basename, relative } from "node:path";
 import { languageOf } from "../../../code/parse.ts";
 import { IndexLost } from "../../../core/database.ts";
 import { messageOf } from "../../../core/errors.ts";
@@ -13,9 +13,10 @@ import { isInside } from "../../../core/paths.ts";
 import { realPath } from "../../../workspace/disk.ts";
 import { rootOf } from "../../../workspace/journal/project.ts";
 import { Indexer } from "./indexer.ts";
-import { listSources, mayBeSource } from "./sources.ts";
+import { IGNORE_FILES, listSources, mayBeSource } from "./sources.ts";
 import { indexPath, type Store, stampOf, withStore } from "./store.ts";
-import type { Job, Progress } from "./update.ts";
+import type { Changes, Job, Progress } from "./update.ts";
+import { Watcher } from "./watcher.ts";
 
 export async function holdMap(cwd: string): Promise<Held<CodeMap>> {
 	const [root, gitFolder] = await Promise.all([rootOf(cwd), askGit(cwd, "rev-parse", "--absolute-git-dir")]);
@@ -34,8 +35,11 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 	failure?: string;
 	readonly #gitFolder: string | undefined;
 	readonly #indexer: Indexer;
-	/** What is still to be done. */
-	#pending: Job | undefined = {};
+	readonly #watcher: Watcher;
+	/** A look at every file that is due, whatever has been seen. */
+	#scan: Job | undefined = {};
+	/** The files that sessions have named, or nothing if they said that any may have changed. */
+	#touched: Set<string> | undefined;
 	#running: Promise<void> = Promise.resolve();
 	#checkout = "";
 	#isClosed = false;
@@ -46,22 +50,29 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 		this.root = root;
 		this.#gitFolder = gitFolder;
 		this.#indexer = new Indexer(root);
+		this.#watcher = new Watcher(root);
+	}
+
+	get watchedFolders(): number {
+		return this.#watcher.size;
 	}
 
 	/** Notes that a file has changed or, with none, that any may have. So may any after a `.gitignore` has. */
 	touch(path?: string): void {
-		if (path === undefined || path.endsWith("ignore")) this.#pending = { rebuild: this.#pending?.rebuild };
-		else if (isInside(this.root, path) && mayBeSource(path)) {
-			this.#pending ??= { paths: [] };
-			this.#pending.paths?.push(relative(this.root, path));
-		}
+		if (path === undefined || IGNORE_FILES.includes(basename(path))) this.#touched = undefined;
+		else if (isInside(this.root, path) && mayBeSource(path)) this.#touched?.add(relative(this.root, path));
+	}
+
+	/** Makes the next `sync` look at every file. */
+	distrust(): void {
+		this.#scan ??= {};
 	}
 
 	rebuild(): void {
-		this.#pending = { rebuild: true };
+		this.#scan = { rebuild: true };
 	}
 
-	/** Resolves once every change noted so far is in the map. */
+	/** Resolves once every change made so far is in the map. */
 	sync(): Promise<void> {
 		const run = () => this.#run();
 		this.#running = this.#running.then(run, run);
@@ -73,7 +84,7 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 		try {
 			return withStore(this.root, use);
 		} catch (error) {
-			if (error instanceof IndexLost) this.touch();
+			if (error instanceof IndexLost) this.distrust();
 			throw error;
 		}
 	}
@@ -90,6 +101,7 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 
 	close(): void {
 		this.#isClosed = true;
+		this.#watcher.close();
 		this.#indexer.stop();
 	}
 
@@ -101,22 +113,35 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 		this.#checkout = checkout;
 	}
 
-	async #run(): Promise<void> {
-		this.#noticeCheckout();
+	/** Whether a new file is ignored takes a listing to tell, so there is nothing if one of these is new. */
+	#changesTo(paths: string[]): Changes | undefined {
+		const areKnown = paths.length === 0 || this.peek((store) => paths.every((path) => store.stamp(path)));
+		return areKnown ? new Map(paths.map((path) => [path, true])) : undefined;
+	}
+
+	async #nextJob(): Promise<Job | undefined> {
 		const isNew = !existsSync(indexPath(this.root));
-		const job = isNew ? {} : this.#pending;
-		this.#pending = undefined;
-		if (!job) return;
+		// A project with no code costs no process and no watch.
+		if (isNew && !(await listSources(this.root)).some((path) => languageOf(path))) return undefined;
+		this.#noticeCheckout();
+		const [scan, touched, wasWatched] = [this.#scan, this.#touched, this.watchedFolders > 0];
+		[this.#scan, this.#touched] = [undefined, new Set()];
+		const seen = await this.#watcher.changes();
+		if (scan || isNew) return scan ?? {};
+		const changes = wasWatched ? seen : touched && this.#changesTo([...touched]);
+		return changes?.size === 0 ? undefined : { changes };
+	}
+
+	async #run(): Promise<void> {
 		try {
 			if (isInside(this.root, realPath(homedir())))
 				throw new Error("A home folder is not mapped. Start Pi in a project's folder.");
-			// A project with no code costs no process.
-			const isEmpty = isNew && !(await listSources(this.root)).some((path) => languageOf(path));
-			if (!isEmpty && !this.#isClosed) await this.#indexer.run(job, (progress) => this.#report(progress));
+			const job = await this.#nextJob();
+			if (job && !this.#isClosed) await this.#indexer.run(job, (progress) => this.#report(progress));
 			this.failure = undefined;
 		} catch (error) {
 			this.failure = messageOf(error);
-			this.touch();
+			this.distrust();
 			throw error;
 		} finally {
 			if (this.progress) this.#report(undefined);

@@ -52,6 +52,7 @@ export class Indexer {
 			execArgv: ["--expose-gc", "--max-semi-space-size=4"],
 			// Each thread that parses keeps memory of its own.
 			env: { ...process.env, UV_THREADPOOL_SIZE: "1" },
+			serialization: "advanced",
 			stdio: ["ignore", "ignore", "ignore", "ipc"],
 		});
 		child.unref();

@@ -3,7 +3,8 @@ import { extname } from "node:path";
 import { languageOf } from "../../../code/parse.ts";
 import { findFiles } from "../../../code/search.ts";
 
-const MOST_FILES = 100_000;
+export const MOST_FILES = 100_000;
+export const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore"];
 /** Left out even where nothing ignores them. */
 export const EXCLUDED = ["!.pi", "!node_modules", "!.venv", "!*.min.js"];
 

@@ -11,9 +11,12 @@ import { digest } from "./digest.ts";
 import { listSources } from "./sources.ts";
 import { indexPath, type Reading, stampOf, withStore } from "./store.ts";
 
+/** Files that may have changed, each with whether it is still one of the project's sources. */
+export type Changes = Map<string, boolean>;
+
 export interface Job {
-	/** The only files that may have changed. Without them, all are looked at. */
-	paths?: string[];
+	/** Without them, all files are looked at. */
+	changes?: Changes;
 	/** Whether to read unchanged files again too. */
 	rebuild?: boolean;
 	/** Files to read with no further look, for another indexer that holds the lease. */
@@ -35,11 +38,13 @@ const KEEP_MS = 30 * 24 * 3600_000;
 
 export const sizeOf = ({ stamp }: Reading) => Number.parseInt(stamp ?? "0", 10);
 
-async function changedFiles(root: string, { paths, rebuild }: Job): Promise<Reading[]> {
-	const read = (path: string) => ({ path, stamp: stampOf(root, path) });
-	// Whether a new file is ignored takes a listing to tell.
-	const known = withStore(root, (store) => (store.isBuilt ? paths?.map((path) => store.stamp(path)) : undefined));
-	if (paths && known?.every(Boolean)) return paths.map(read).filter(({ stamp }, index) => stamp !== known[index]);
+async function changedFiles(root: string, { changes, rebuild }: Job): Promise<Reading[]> {
+	const read = (path: string): Reading => ({ path, stamp: stampOf(root, path) });
+	const named = changes && [...changes].map(([path, isSource]) => (isSource ? read(path) : { path }));
+	const differing = withStore(root, (store) =>
+		store.isBuilt ? named?.filter(({ path, stamp }) => stamp !== store.stamp(path)) : undefined,
+	);
+	if (differing) return differing;
 	const present = new Set(await listSources(root));
 	const stamps = withStore(root, (store) => store.stamps());
 	return [
