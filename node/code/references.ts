@@ -1,13 +1,11 @@
-// The names that a file uses: its imports, its calls, and the variables through which it calls.
+// The names that a file uses: its imports, its calls, what it hands on, and the variables through which it calls.
 import type { SgNode } from "@ast-grep/napi";
 import { IMPORTS, type Import, required } from "./imports.ts";
+import { callsInMacro, type Extent, type Mention, valuesIn } from "./mentions.ts";
 import type { Language, Tree } from "./parse.ts";
 
 /** Stands in a path for a receiver that is some other expression than a name. */
 export const UNKNOWN = "?";
-
-/** The callee's names joined by dots, such as `this.store.save`, and its line. */
-export type Call = [path: string, line: number];
 
 /** A variable, parameter or field. */
 export interface Binding {
@@ -21,7 +19,9 @@ export interface Binding {
 
 export interface References {
 	imports: Import[];
-	calls: Call[];
+	calls: Mention[];
+	/** Names that are handed on, which may be of functions. */
+	values: Mention[];
 	bindings: Binding[];
 }
 
@@ -148,9 +148,9 @@ function functionEnd(parameters: SgNode): number {
 	return (owner ?? parameters).range().end.line + 1;
 }
 
-function bindingsIn(nodes: [SgNode, string][], language: Language, { calls, imports }: References): Binding[] {
+function bindingsIn(nodes: [SgNode, string][], language: Language, { calls, values, imports }: References): Binding[] {
 	const grammar = GRAMMARS[language];
-	const heads = new Set(calls.map(([path]) => path.split(".", 1)[0]));
+	const heads = new Set([...calls, ...values].map(([path]) => path.split(".", 1)[0]));
 	const bindings: Binding[] = [];
 	for (const [node, kind] of nodes) {
 		const text = node.text();
@@ -172,22 +172,30 @@ function bindingsIn(nodes: [SgNode, string][], language: Language, { calls, impo
 	return bindings;
 }
 
-export function referencesIn({ language, root }: Tree): References {
+export function referencesIn({ language, root }: Tree, text: string, declared: Extent[]): References {
 	const { calls, parameters, variables, fields } = GRAMMARS[language];
 	const binders = [...parameters, ...variables, ...fields];
 	const kinds = new Set([...Object.keys(calls), ...Object.keys(IMPORTS[language]), ...binders]);
-	const found: References = { imports: [], calls: [], bindings: [] };
+	const found: References = { imports: [], calls: [], values: [], bindings: [] };
 	const declarations: [SgNode, string][] = [];
+	const importLines = new Set<number>();
 	for (const node of root.findAll({ rule: { any: [...kinds].map((kind) => ({ kind })) } })) {
 		const kind = String(node.kind());
 		if (binders.includes(kind)) declarations.push([node, kind]);
-		for (const taken of IMPORTS[language][kind]?.(node.text(), node) ?? [])
-			found.imports.push({ ...taken, line: node.range().start.line + 1 });
+		const imports = IMPORTS[language][kind]?.(node.text(), node) ?? [];
+		if (imports.length > 0) {
+			const { start, end } = node.range();
+			for (const taken of imports) found.imports.push({ ...taken, line: start.line + 1 });
+			for (let line = start.line; line <= end.line; line++) importLines.add(line + 1);
+		}
+		if (kind === "macro_invocation")
+			for (const call of callsInMacro(node.text(), node.range().start.line + 1, UNKNOWN)) found.calls.push(call);
 		const parts = calls[kind]?.flatMap((field) => node.field(field) ?? []).map(endOf) ?? [];
 		const line = parts.at(-1)?.line;
 		if (!line) continue;
 		const path = pathOf(parts.map(({ text }) => text).join("."), line, found.imports);
 		if (path) found.calls.push([path, line]);
 	}
+	found.values = valuesIn(text, language, declared, importLines);
 	return { ...found, bindings: bindingsIn(declarations, language, found) };
 }

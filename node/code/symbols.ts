@@ -1,6 +1,6 @@
 import type { SgNode } from "@ast-grep/napi";
 import { KINDS, type Kind, named, RULES } from "./declarations.ts";
-import { parse, type Tree } from "./parse.ts";
+import { type Language, parse, type Tree } from "./parse.ts";
 
 /** A one-based line and a zero-based column. */
 export interface Position {
@@ -22,6 +22,7 @@ export interface CodeSymbol {
 
 /** Nodes that add a keyword, decorators or parameters to the declaration inside them. */
 const WRAPPERS = new Set(["export_statement", "ambient_declaration", "decorated_definition", "template_declaration"]);
+const WRAPPING = new Set<Language>(["javascript", "typescript", "tsx", "python", "cpp"]);
 /** Nodes that belong to the declaration after them. */
 const PREFIXES = new Set(["attribute_item", "decorator"]);
 /** A function directly inside one of these is a method. */
@@ -29,11 +30,23 @@ const TYPES = new Set<Kind>(["class", "impl", "interface", "struct", "trait", "u
 
 const isBefore = (a: Position, b: Position) => a.line < b.line || (a.line === b.line && a.column < b.column);
 
-function extentOf(node: SgNode): Pick<CodeSymbol, "start" | "end"> {
+/** A step to a parent or a sibling searches the tree from its root, so none is taken in vain. */
+function extentOf(node: SgNode, language: Language): Pick<CodeSymbol, "start" | "end"> {
 	let whole = node;
-	for (let outer = node.parent(); outer && WRAPPERS.has(String(outer.kind())); outer = outer.parent()) whole = outer;
+	for (
+		let outer = WRAPPING.has(language) ? node.parent() : null;
+		outer && WRAPPERS.has(String(outer.kind()));
+		outer = outer.parent()
+	)
+		whole = outer;
 	let first = whole;
-	for (let prefix = whole.prev(); prefix && PREFIXES.has(String(prefix.kind())); prefix = prefix.prev()) first = prefix;
+	const mayHavePrefix = language === "rust" || (WRAPPING.has(language) && node.kind() === "method_definition");
+	for (
+		let prefix = mayHavePrefix ? whole.prev() : null;
+		prefix && PREFIXES.has(String(prefix.kind()));
+		prefix = prefix.prev()
+	)
+		first = prefix;
 	const { start, end } = whole.range();
 	const from = first === whole ? start : first.range().start;
 	return {
@@ -51,7 +64,7 @@ export function symbolsIn({ language, root }: Tree): CodeSymbol[] {
 		const rule = rules[node.kind()];
 		const declared = typeof rule === "string" ? named(rule, node.field("name")) : rule?.(node);
 		if (!declared?.name) continue;
-		const extent = extentOf(declared.whole ?? node);
+		const extent = extentOf(declared.whole ?? node, language);
 		let parent = symbols.at(-1);
 		while (parent && !isBefore(extent.start, parent.end)) parent = parent.parent;
 		symbols.push({

@@ -6,18 +6,17 @@ import { realPath } from "../../workspace/disk.ts";
 import { hitRow, print } from "./answers.ts";
 import type { CodeMap } from "./map/code-map.ts";
 import { stampOf } from "./map/store.ts";
-import { formsIn } from "./question.ts";
 import { type Hit, rank } from "./rank.ts";
 import { toolPath } from "./scope.ts";
 import { picksOtherFiles, searchedBy } from "./shell.ts";
 
-export const POINTERS_MESSAGE = "trail-pointers";
+const POINTERS_MESSAGE = "trail-pointers";
 const MOST_POINTERS = 3;
 /** A hit with less of the prompt in it than this is noise. */
 const LEAST_COVERAGE = 0.3;
 const MOST_PROMPT_CHARACTERS = 2000;
-/** A search's time goes with its terms times the map's files. This many take at most about 50 ms. */
-const MOST_LOOKUPS_AT_ONCE = 100_000;
+/** A search's time goes with the number of files that have each of its terms. This many take about 30 ms. */
+const MOST_LOOKUPS = 15_000;
 
 /** The absolute paths that a call reads or searches. */
 function visitedBy({ toolName, input }: ToolCallEvent, cwd: string): string[] {
@@ -48,27 +47,29 @@ function isNamed(path: string, prompt: string, ctx: ExtensionContext): boolean {
 export class Gate {
 	readonly #map: CodeMap;
 	readonly #prompt: string;
-	readonly #question: string;
 	#hits?: Hit[];
 	#isOpen = false;
+	#hasPointed = false;
 
 	constructor(map: CodeMap, prompt: string) {
 		this.#map = map;
 		this.#prompt = prompt;
-		this.#question = prompt.slice(0, MOST_PROMPT_CHARACTERS);
 	}
 
-	/** The pointers, if finding them would not hold the prompt up. */
-	quickPointers(cwd: string): string | undefined {
-		const terms = formsIn(this.#question).reduce((sum, forms) => sum + forms.size, 0);
-		return this.#map.peek((store) => terms * store.count() <= MOST_LOOKUPS_AT_ONCE) ? this.#pointers(cwd) : undefined;
+	/** The pointers as a message for the model, unless it has had them. */
+	message(cwd: string) {
+		const pointers = this.#hasPointed ? undefined : this.#pointers(cwd);
+		if (!pointers) return undefined;
+		this.#hasPointed = true;
+		const content = `The code map suggests these places for the last prompt:\n${pointers}`;
+		return { customType: POINTERS_MESSAGE, content, display: false };
 	}
 
 	/** The prompt's best hits as text, or nothing. The map is taken as it is: this waits for no update. */
 	#pointers(cwd: string): string | undefined {
 		const { root } = this.#map;
 		this.#hits ??= this.#map.peek((store) =>
-			rank(store, this.#question, MOST_POINTERS).filter(
+			rank(store, this.#prompt.slice(0, MOST_PROMPT_CHARACTERS), MOST_POINTERS, "", MOST_LOOKUPS).filter(
 				({ path, coverage }) => coverage >= LEAST_COVERAGE && store.stamp(path) === stampOf(root, path),
 			),
 		);
@@ -91,6 +92,7 @@ export class Gate {
 		this.#isOpen = event.toolName === "read" && this.#hits?.some(({ path }) => path === mapped[0]) === true;
 		const isExempt = (scope: string) => stampOf(root, scope) && isNamed(join(root, scope), this.#prompt, ctx);
 		if (this.#isOpen || mapped.every(isExempt)) return undefined;
+		this.#hasPointed = true;
 		return `Use the code map first: call trail_find_code with a query for what you seek, or read one of these. After that, reads and searches run as usual.\n${pointers}`;
 	}
 }

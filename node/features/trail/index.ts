@@ -10,8 +10,8 @@ import { addTools, FIND_CODE } from "./tools.ts";
 
 /** Long enough for the request to have left before the map competes with it. */
 const WARM_UP_DELAY_MS = 80;
-/** Past the start, and before most first prompts have been typed. */
-const OPEN_DELAY_MS = 2000;
+/** Past the start, and before a first prompt can have been typed. */
+const OPEN_DELAY_MS = 500;
 const LEAST_PROMPT_CHARACTERS = 12;
 const NAVIGATING = ["read", "grep", "find", "bash"];
 const NOT_WRITING = ["read", "grep", "find", "ls", "tool_search"];
@@ -69,11 +69,15 @@ export function trail(kit: Kit): void {
 		isWarmUpDue = hasFindCode();
 		const prompt = event.messageType === "user" ? event.prompt.trim() : "";
 		gated = isWarmUpDue && prompt.length >= LEAST_PROMPT_CHARACTERS && !/^[/!]/.test(prompt) ? { prompt } : undefined;
-		// A prompt waits for nothing to load. Until the map has, pointers come with the gate's refusal.
-		const pointers = gated && started?.own && (await gateOf(gated, ctx)).quickPointers(ctx.cwd);
-		if (!pointers) return undefined;
-		const content = `The code map suggests these places for the prompt above:\n${pointers}`;
-		return { message: { customType: (await import("./gate.ts")).POINTERS_MESSAGE, content, display: false } };
+		// A prompt waits for nothing to load.
+		const message = gated && started?.own && (await gateOf(gated, ctx)).message(ctx.cwd);
+		return message ? { message } : undefined;
+	});
+	// Pointers that were not ready for the prompt join a later request, but cause none.
+	pi.on("turn_end", async ({ toolResults, entries }, ctx) => {
+		if (!gated || !started?.own || toolResults.length === 0 || childName(ctx)) return undefined;
+		const message = (await gateOf(gated, ctx)).message(ctx.cwd);
+		return message && { entries: [...entries, { type: "custom_message", ...message }] };
 	});
 	pi.on("before_provider_request", (_event, ctx) => {
 		if (!isWarmUpDue) return;

@@ -42,10 +42,26 @@ const ASIDE =
 /** Tests, examples and others' code. */
 export const isAside = (path: string): boolean => ASIDE.test(path);
 
-function weigh(store: Store, question: string): Word[] {
+/** The rarest words that can be looked up in so many steps, one for each file that has a form of them. */
+function affordable(store: Store, words: Forms[], mostLookups: number): Forms[] {
+	const countWith = remembering((term) => store.countWithTerm(term));
+	const costs = words.map((forms) => ({
+		forms,
+		cost: [...forms.keys()].reduce((sum, term) => sum + countWith(term), 0),
+	}));
+	let left = mostLookups;
+	return costs
+		.sort((a, b) => a.cost - b.cost)
+		.flatMap(({ forms, cost }) => {
+			left -= cost;
+			return left >= 0 ? [forms] : [];
+		});
+}
+
+function weigh(store: Store, asked: Forms[]): Word[] {
 	const files = store.count();
 	const filesWith = remembering((term) => store.filesWithTerm(term, files));
-	const words = formsIn(question).map((all): Word => {
+	const words = asked.map((all): Word => {
 		const forms = new Map([...all].filter(([term]) => filesWith(term).length > 0));
 		const [own = ""] = forms.keys();
 		const count = Math.max(1, filesWith(own).length);
@@ -127,8 +143,10 @@ function exactHits(store: Store, question: string, scope: string): Hit[] {
 	});
 }
 
-export function rank(store: Store, question: string, limit: number, scope = ""): Hit[] {
-	const words = weigh(store, question);
+/** `mostLookups` bounds the time, at the cost of a long question's commonest words. */
+export function rank(store: Store, question: string, limit: number, scope = "", mostLookups?: number): Hit[] {
+	const asked = formsIn(question);
+	const words = weigh(store, mostLookups ? affordable(store, asked, mostLookups) : asked);
 	const wantsAside = /\b(tests?|specs?|examples?)\b/i.test(question);
 	const factor = (path: string) => (isAside(path) && !wantsAside ? ASIDE_FACTOR : 1);
 	const files = bestFiles(store, words, scope)

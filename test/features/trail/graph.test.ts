@@ -121,6 +121,59 @@ function maybeImplemented(saver: Saver) { saver.save(); }`,
 				"use crate::{db::{self, open as connect}};\nuse std::fs;\nfn open() {}\nfn yes_alias() { connect(); }\nfn yes_module() { db::open(); }\nfn yes_super() { super::db::open(); }\nfn no_own() { open(); }\nfn no_outside() { fs::open(); }",
 		},
 	],
+	"Rust's macros": [
+		"Db.open",
+		{
+			"src/lib.rs": `struct Db;
+impl Db {
+	fn open() {}
+}
+fn yes_nested<'a>(x: &'a str) { assert_eq!(vec![Db::open()], '"'); }
+fn no_text() { println!("Db::open()" /* Db::open() */); }
+fn maybe_method() { dbg!(all[0].open()); }
+fn yes_value() { all.map(Db::open); }`,
+		},
+	],
+	"functions as values": [
+		"a.ts:run",
+		{
+			"a.ts": "export function run() {}\nfunction yesOwn() { all.map(run); }",
+			"b.ts": `import {
+	run,
+} from "./a";
+import * as a from "./a";
+function yesProperty() { return { onClick: run }; }
+function yesMember() { setTimeout(a.run, 1); }
+function yesAlone() {
+	on(
+		"run",
+		run, // last
+	);
+}
+function noText() { say("(run)", \`(run)\`); /* (run) */ }
+function noKey() { return { run: 1 }; }
+function noParameter(run: Fn) { all.map(run); }
+function noLoop() { for (const run of all) use(run); }
+function noPattern() { const { run } = all; use(run); }
+function noArrow() { all.map(run => use(run)); }
+function noUntyped(thing) { use(thing.run); }`,
+		},
+	],
+	"Go's handlers": [
+		"serve",
+		{
+			"a.go": "package a\nfunc serve() {}",
+			"b.go":
+				'package a\nfunc yesHandler() { mux.Handle("/", serve) }\nfunc noLocal() { _, serve := pick(); use(serve) }\nfunc noParameter(serve Fn) { use(serve) }',
+		},
+	],
+	"Python's bound methods": [
+		"Spider.parse",
+		{
+			"a.py":
+				"class Spider:\n  def parse(self): pass\n  def yes_keyword(self): get(callback=self.parse)\n  def no_comment(self): pass  # (self.parse)",
+		},
+	],
 	Java: [
 		"a/Store.java:save",
 		{
@@ -179,7 +232,7 @@ function maybeImplemented(saver: Saver) { saver.save(); }`,
 test.each(Object.entries(CASES))("finds the callers in %s, and marks guesses", async (_name, [symbol, files]) => {
 	const project = await indexed(files);
 	const text = project.text((store) => traceCalls(project.root, store, symbol, "in", 1));
-	const found = [...text.matchAll(/^ {2}\S+ (?:\S+\.)?(\S+)( \(guess\))?/gm)].map(
+	const found = [...text.matchAll(/^ {2}\S+ (?:\S+\.)?(\S+)(?: \(as a value\))?( \(guess\))?/gm)].map(
 		([, name, guess = ""]) => name + guess,
 	);
 	const wanted = Object.values(files)
@@ -192,11 +245,11 @@ test("follows callees to a depth, through recursion and circular imports", async
 	const project = await indexed({
 		"a.ts": 'import { two, lost } from "./b";\nexport * from "./b";\nexport function one() { two(); lost(); }',
 		"b.ts":
-			'import { one } from "./a";\nexport * from "./a";\nexport function two() { three(); }\nfunction three() { one(); }',
+			'import { one } from "./a";\nexport * from "./a";\nexport function two() { three(); }\nfunction three() { later(one); }',
 	});
 	const trace = (depth) => project.text((store) => traceCalls(project.root, store, "one", "out", depth));
 	expect(trace(1)).toBe("a.ts:3 function one calls:\n  b.ts:3 two");
-	expect(trace(10)).toBe("a.ts:3 function one calls:\n  b.ts:3 two\n    b.ts:4 three\n      a.ts:3 one");
+	expect(trace(10)).toBe("a.ts:3 function one calls:\n  b.ts:3 two\n    b.ts:4 three\n      a.ts:3 one (as a value)");
 	expect(() => project.read((store) => traceCalls(project.root, store, "absent", "in", 1))).toThrow("trail_find_code");
 });
 

@@ -34,6 +34,10 @@ test("ranks by names, comments, paths and use, with tests last", async () => {
 	expect(first(project, "roundCents", "src/billing")).toBe("src/billing/invoice.ts");
 	expect(first(project, "roundCents", "src/bill")).toBeUndefined();
 	expect(first(project, '-x "zebra" OR NEAR(*')).toBeUndefined();
+	// With room for few lookups, the rarest words are kept.
+	expect(project.read((store) => rank(store, "round cents delivery", 3, "", 1)).map(({ path }) => path)).toEqual([
+		"src/mail.ts",
+	]);
 	const overview = (most) => project.text((store) => repoMap(store, most, String)).split("\n");
 	expect(overview(16)).toContain("src/ (3 files) roundCents, retryDelivery");
 	expect(overview(2)).toHaveLength(3);

@@ -165,9 +165,16 @@ test("the gate sends the first look at the code through the map, and nothing els
 	expect(declared(model)).not.toContain("trail_find_code");
 });
 
-test("a session's first prompt has pointers from the map that an earlier session left", async () => {
+test("pointers join a later request if there was no map, and a first prompt if an earlier session left one", async () => {
 	const { model, box } = await shop();
-	await rpc(box).say("/trail invoice");
+	const first = rpc(box);
+	const onceMapped = async () => {
+		while (first.notices().at(-1)?.includes("Code map: 3 files") !== true) await first.say("/status");
+		return bash("true");
+	};
+	await turns(model, first)(QUESTION, onceMapped, bash("true"));
+	expect(model.requests).toHaveLength(3);
+	expect(model.sent("user")).toEqual([QUESTION, expect.stringMatching(/^The code map suggests.*\nsrc\/billing/)]);
 	const pi = rpc(box);
 	await expect.poll(() => pi.say("/status").then(() => pi.notices().at(-1))).toContain("Code map: 3 files");
 	await pi.say(QUESTION);

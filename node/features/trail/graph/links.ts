@@ -1,5 +1,7 @@
 // Who uses a declaration, and what it calls, to some depth.
 import { basename, dirname, extname } from "node:path";
+import type { Mention } from "../../../code/mentions.ts";
+import { lastName } from "../map/store.ts";
 import { type Meaning, Resolver } from "./resolver.ts";
 import { type Declaration, isCode, type Sources } from "./sources.ts";
 
@@ -10,6 +12,8 @@ export interface Link {
 	/** What the place is in, or what is called. Code outside any declaration has none. */
 	declaration?: Declaration;
 	guess: boolean;
+	/** Whether the function is handed on there, rather than called. */
+	isValue?: boolean;
 }
 
 export interface Step extends Link {
@@ -22,7 +26,8 @@ export interface Step extends Link {
 const MOST_GUESSES = 3;
 const CONSTRUCTORS = ["constructor", "__init__"];
 
-const lastName = (dotted: string) => dotted.slice(dotted.lastIndexOf(".") + 1);
+/** What can be handed on to be called. A property is read, rather. */
+const isFunction = ({ kind }: Declaration) => kind === "function" || kind === "method";
 
 export class Links {
 	readonly #sources: Sources;
@@ -39,13 +44,15 @@ export class Links {
 		const ofClass = isConstructor && target.parent ? this.callers(target.parent) : [];
 		const isDefault = target.signature.startsWith("export default");
 		const names = isDefault ? [target.name, "default"] : [target.name];
-		const files = new Set(names.flatMap((name) => this.#sources.store.filesWith("used", name)));
+		const roles = isFunction(target) ? (["used", "passed"] as const) : (["used"] as const);
+		const filesUsing = (name: string) => roles.flatMap((role) => this.#sources.store.filesWith(role, name));
+		const files = new Set(names.flatMap(filesUsing));
 		// An import may give it another name, under which further files know it.
 		const aliases = new Set<string>();
 		const links: Link[] = [];
 		for (const path of files) {
 			for (const alias of this.#aliasesIn(path, target, names)) {
-				if (!aliases.has(alias)) for (const file of this.#sources.store.filesWith("used", alias)) files.add(file);
+				if (!aliases.has(alias)) for (const file of filesUsing(alias)) files.add(file);
 				aliases.add(alias);
 			}
 		}
@@ -55,17 +62,18 @@ export class Links {
 
 	callees(caller: Declaration): Link[] {
 		const { path } = caller;
-		const calls = this.#sources.references(path).calls.filter(([, line]) => caller.line <= line && line <= caller.end);
-		return calls.flatMap(([dotted, line]) => {
-			const meaning = this.#resolver.resolve(path, line, dotted) ?? this.#guess(path, line, dotted);
-			const called = (meaning.declarations ?? []).filter((found) => found.parent !== caller);
-			return called.map((found) => ({
-				path: found.path,
-				line: found.line,
-				declaration: found,
-				guess: Boolean(meaning.guess),
-			}));
-		});
+		const { calls, values } = this.#sources.references(path);
+		const follow = (mentions: Mention[], isValue: boolean) =>
+			mentions.flatMap(([dotted, line]): Link[] => {
+				if (line < caller.line || line > caller.end) return [];
+				// Most values are no functions, so a name alone says nothing of one.
+				const meaning = this.#resolver.resolve(path, line, dotted) ?? (isValue ? {} : this.#guess(path, line, dotted));
+				const guess = Boolean(meaning.guess);
+				return (meaning.declarations ?? [])
+					.filter((found) => found.parent !== caller && (!isValue || isFunction(found)))
+					.map((found) => ({ path: found.path, line: found.line, declaration: found, guess, isValue }));
+			});
+		return [...follow(calls, false), ...follow(values, true)];
 	}
 
 	/** The imports of a file as a whole. */
@@ -116,7 +124,7 @@ export class Links {
 
 	#usesIn(path: string, target: Declaration, names: Set<string>, everyUse: boolean): Link[] {
 		const resolver = this.#resolver;
-		const { calls, imports, bindings } = this.#sources.references(path);
+		const { calls, values, imports, bindings } = this.#sources.references(path);
 		const typed = everyUse && !isCode(target) ? bindings.map(({ type = "", line }) => [type, line] as const) : [];
 		const links = [...calls, ...typed].flatMap(([dotted, line]): Link[] => {
 			if (!names.has(lastName(dotted))) return [];
@@ -128,6 +136,12 @@ export class Links {
 			if (!isSure && !isPossible) return [];
 			return [{ path, line, declaration: this.#sources.around(path, line), guess: !isSure || Boolean(meaning?.guess) }];
 		});
+		for (const [dotted, line] of isFunction(target) ? values : []) {
+			const meaning = names.has(lastName(dotted)) ? resolver.resolve(path, line, dotted) : undefined;
+			if (!meaning?.declarations?.includes(target)) continue;
+			const declaration = this.#sources.around(path, line);
+			links.push({ path, line, declaration, guess: Boolean(meaning.guess), isValue: true });
+		}
 		if (!everyUse || links.length > 0) return links;
 		return imports.flatMap((taken) => {
 			const meaning = names.has(taken.name ?? "") ? resolver.resolveImport(path, taken) : undefined;

@@ -16,9 +16,14 @@ const LEGEND = `${GUESS}: linked by name only, since imports and scopes do not s
 
 const labelled = (declaration: Declaration) => `${declaration.kind} ${qualifiedName(declaration)}`;
 
-function linkRow({ path, line, declaration, guess }: Link, indent: number, more = ""): Reference {
+function linkRow({ path, line, declaration, guess, isValue }: Link, indent: number, more = ""): Reference {
 	const what = declaration ? qualifiedName(declaration) : "(top level)";
-	return { path, line: Math.max(1, line), indent, text: `${what}${more}${guess ? ` ${GUESS}` : ""}` };
+	return {
+		path,
+		line: Math.max(1, line),
+		indent,
+		text: `${what}${more}${isValue ? " (as a value)" : ""}${guess ? ` ${GUESS}` : ""}`,
+	};
 }
 
 function notes(steps: Step[]): string[] {

@@ -119,10 +119,11 @@ export async function digest(path: string, text: string): Promise<Digest | undef
 		const terms = ` ${names} | ${about} | ${[...(bodies[index] ?? [])].join(" ")} `;
 		return { definition: { ...definition, parent: parent && indexes.get(parent) }, names, comments, terms };
 	});
+	const outline = described.map(({ definition }) => definition);
 	return {
 		language: tree.language,
-		outline: described.map(({ definition }) => definition),
-		references: referencesIn(tree),
+		outline,
+		references: referencesIn(tree, text, outline),
 		terms: described.map(({ terms }) => terms).join("\n"),
 		words: {
 			names: described.map(({ names }) => names).join(" "),

@@ -31,11 +31,13 @@ export class Indexer {
 			onProgress(report.progress);
 		};
 		child.on("message", onReport).on("exit", onEnd).on("error", onEnd).send(job);
+		child.ref();
 		child.channel?.ref();
 		try {
 			await promise;
 		} finally {
 			child.off("message", onReport).off("exit", onEnd).off("error", onEnd).channel?.unref();
+			child.unref();
 			if (hasGrown) this.stop();
 			else this.#idle = setTimeout(() => this.stop(), LINGER_MS).unref();
 		}
@@ -48,14 +50,12 @@ export class Indexer {
 	}
 
 	#start(): ChildProcess {
-		const child = fork(join(packageRoot, "dist", "trail.js"), [this.#root], {
+		return fork(join(packageRoot, "dist", "trail.js"), [this.#root], {
 			execArgv: ["--expose-gc", "--max-semi-space-size=4"],
 			// Each thread that parses keeps memory of its own.
 			env: { ...process.env, UV_THREADPOOL_SIZE: "1" },
 			serialization: "advanced",
 			stdio: ["ignore", "ignore", "ignore", "ipc"],
 		});
-		child.unref();
-		return child;
 	}
 }

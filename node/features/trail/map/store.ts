@@ -34,7 +34,7 @@ export interface Reading {
 }
 
 /** A change to the tables, or to what goes into them, takes a new number. */
-const VERSION = 2;
+const VERSION = 3;
 const CONTENTLESS = "content = '', contentless_delete = 1";
 const SETUP = `
 	PRAGMA journal_mode = WAL;
@@ -44,7 +44,7 @@ const SETUP = `
 	CREATE TABLE IF NOT EXISTS links (id INTEGER PRIMARY KEY, value TEXT NOT NULL);
 	CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (path, names, comments, body, ${CONTENTLESS}, tokenize = 'ascii');
 	CREATE VIRTUAL TABLE IF NOT EXISTS names USING fts5 (
-		declared, used, direct, ${CONTENTLESS}, detail = column, tokenize = "ascii tokenchars '_^'"
+		declared, used, direct, passed, ${CONTENTLESS}, detail = column, tokenize = "ascii tokenchars '_^'"
 	);
 	CREATE VIRTUAL TABLE IF NOT EXISTS name_counts USING fts5vocab (names, col);`;
 /** Of a file's path, names, comments and body. */
@@ -92,11 +92,13 @@ export function withStore<T>(root: string, use: (store: Store) => T): T {
 	return useIndex(path, SETUP, (database) => use(new Store(database)));
 }
 
+export const lastName = (dotted: string): string => dotted.slice(dotted.lastIndexOf(".") + 1);
+
 function namesUsed({ imports, calls, bindings }: References): string[] {
 	return [
-		...calls.map(([path]) => path.slice(path.lastIndexOf(".") + 1)),
+		...calls.map(([path]) => lastName(path)),
 		...imports.flatMap(({ name, module }) => [name ?? "", ...module.split(/[./:]+/).slice(-2)]),
-		...bindings.map(({ type = "" }) => type.slice(type.lastIndexOf(".") + 1)),
+		...bindings.map(({ type = "" }) => lastName(type)),
 	];
 }
 
@@ -144,7 +146,7 @@ export class Store {
 	}
 
 	count(): number {
-		return Number(this.#value("SELECT count(*) FROM outlines"));
+		return Number(this.#value("SELECT count(language) FROM files"));
 	}
 
 	terms(path: string): string {
@@ -157,11 +159,11 @@ export class Store {
 
 	references(path: string): References {
 		const stored = this.#part("links", path);
-		return stored ? JSON.parse(stored) : { imports: [], calls: [], bindings: [] };
+		return stored ? JSON.parse(stored) : { imports: [], calls: [], values: [], bindings: [] };
 	}
 
-	/** The files that declare a name, or that use it. */
-	filesWith(role: "declared" | "used", name: string): string[] {
+	/** The files that declare a name, that use it, or that hand it on as a value. */
+	filesWith(role: "declared" | "used" | "passed", name: string): string[] {
 		const sql = "SELECT json_group_array(path) FROM names JOIN files ON id = names.rowid WHERE names MATCH ?";
 		return (JSON.parse(String(this.#value(sql, `${role}:"${tokenOf(name)}"`))) as string[]).sort();
 	}
@@ -186,6 +188,10 @@ export class Store {
 		// FTS5's own rarity is next to nothing for a term that half the files have, as in any small project.
 		const rarity = Math.max(1e-6, Math.log((total - found.length + 0.5) / (found.length + 0.5)));
 		return found.map(([id, score]) => [id, score / rarity / MOST_BM25]);
+	}
+
+	countWithTerm(term: string): number {
+		return Number(this.#value("SELECT count(*) FROM words WHERE words MATCH ?", `"${term}"`));
 	}
 
 	ids(scope: string): Set<number> {
@@ -218,9 +224,10 @@ export class Store {
 		for (const table of PARTS) this.#run(`INSERT INTO ${table} VALUES (?, ?)`, id, values[table]);
 		const texts = [termsOfPath(path).join(" "), words.names, words.comments, words.body];
 		this.#run("INSERT INTO words (rowid, path, names, comments, body) VALUES (?, ?, ?, ?, ?)", id, ...texts);
-		const names = [outline.map(({ name }) => name), namesUsed(references), namesUsedDirectly(references)];
+		const passed = references.values.map(([path]) => lastName(path));
+		const names = [outline.map(({ name }) => name), namesUsed(references), namesUsedDirectly(references), passed];
 		const tokens = names.map((list) => [...new Set(list)].map(tokenOf).join(" "));
-		this.#run("INSERT INTO names (rowid, declared, used, direct) VALUES (?, ?, ?, ?)", id, ...tokens);
+		this.#run("INSERT INTO names (rowid, declared, used, direct, passed) VALUES (?, ?, ?, ?, ?)", id, ...tokens);
 	}
 
 	#part(table: (typeof PARTS)[number], path: string): string | undefined {
