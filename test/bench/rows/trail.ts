@@ -4,7 +4,7 @@ import { cpSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { rgPath } from "@vscode/ripgrep";
 import { call } from "../../support/model.ts";
-import { now, residentMegabytes } from "../measure.ts";
+import { median, now, residentMegabytes } from "../measure.ts";
 
 const [FILES, FUNCTIONS] = [2500, 50];
 const WORDS = "parse retry socket header cache token stream timeout buffer route queue cookie schema index".split(" ");
@@ -32,23 +32,60 @@ export function ${name(file, n)}(input: string, limit: number): number {
 	}
 }
 
-/** Times each tool call from inside Pi. */
-const TIMER = `export default (pi) => {
+/** Times each tool call from inside Pi. Just before a call with a `limit`, it changes a file behind Pi's back. */
+const TIMER = `import { appendFileSync } from "node:fs";
+export default (pi) => {
 	const took = [];
 	let start;
-	pi.on("tool_execution_start", () => void (start = performance.now()));
+	pi.on("tool_execution_start", ({ args }) => {
+		if (args.limit) appendFileSync("${CHANGED}", "function added" + took.length + "() {}\\n");
+		start = performance.now();
+	});
 	pi.on("tool_execution_end", () => void took.push(performance.now() - start));
 	pi.on("agent_settled", (_event, ctx) => ctx.ui.setStatus("took", "took " + took.map((ms) => ms.toFixed(1)).join() + " ms"));
 };`;
+
+/** Asks aider's library for its map, in Python. A stand-in counts tokens, so that it needs no model and no network. */
+const ASK_AIDER = `
+import json, os, subprocess, sys, time, types, psutil, resource
+from aider.io import InputOutput
+from aider.repomap import RepoMap
+listed = subprocess.check_output(["git", "ls-files", "-zo", "--exclude-standard"], text=True)
+files = [os.path.abspath(path) for path in listed.split("\\0") if path]
+model = types.SimpleNamespace(token_count=lambda text: len(text) // 4)
+megabytes = lambda: psutil.Process().memory_info().rss / 2**20
+idle = megabytes()
+mapper = RepoMap(root=os.getcwd(), main_model=model, io=InputOutput(pretty=False, fancy_input=False))
+def ask(change=""):
+    with open("${CHANGED}", "a") as file: file.write(change)
+    start = time.perf_counter()
+    assert mapper.get_repo_map([], files, force_refresh=True)
+    return (time.perf_counter() - start) * 1000
+built = ask()
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
+kept = megabytes()
+print(json.dumps([ask("function one() {}\\n"), ask("function two() {}\\n"), built, peak - idle, kept - idle]))`;
+
+const labelled = ([first, later, built, peak, kept]) => ({
+	"ms first change": first,
+	"ms with a change": later,
+	"ms first index": built,
+	"MB added at peak": peak,
+	"MB added after": kept,
+});
 
 async function measure(rig, subject) {
 	const { box } = rig;
 	const repository = process.env.PINION_BENCH_REPOSITORY;
 	if (repository) cpSync(repository, box.project, { recursive: true, filter: (path) => !path.endsWith("/.git") });
 	else generate(box);
-	const text = "export function first() {}\n".repeat(300);
-	box.write(CHANGED, text);
+	box.write(CHANGED, "export function first() {}\n".repeat(300));
 	box.git("init");
+	if (subject.virtualenv) {
+		const options = { cwd: box.project, env: box.env, encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] };
+		const printed = execFileSync(`${subject.virtualenv}/bin/python`, ["-I", "-c", ASK_AIDER], options);
+		return labelled(JSON.parse(printed.trim().split("\n").at(-1)));
+	}
 	if (subject.program) {
 		const start = now();
 		execFileSync(rgPath, ["--count", "--ignore-case", ...KEYWORDS.flatMap((word) => ["-e", word]), box.project]);
@@ -75,25 +112,25 @@ async function measure(rig, subject) {
 	const kept = residentMegabytes(nvim.pid);
 
 	const ask = call("trail_find_code", { query: QUESTION });
-	const change = (n) => call("write", { path: CHANGED, content: `${text}function added${n}() {}\n` });
-	await rig.scriptAll(ask, change(1), ask, change(2), ask, ask, "Finished");
+	const change = call("trail_find_code", { query: QUESTION, limit: 8 });
+	// The first change starts the indexer's process. The last question follows a shell command, which may change anything.
+	await rig.scriptAll(change, change, change, change, call("bash", { command: "true" }), ask, "Finished");
 	await nvim.command("Pi prompt go");
 	while (!/took [\d.,]+ ms/.test(nvim.screen.text)) await delay(100);
-	const [swept, , , , changed, query] = /took ([\d.,]+) ms/.exec(nvim.screen.text)[1].split(",").map(Number);
-	return {
-		"ms a query": query,
-		"ms with a change": changed,
-		"ms with a sweep": swept,
-		"ms first index": built,
-		"MB added at peak": peak - idle,
-		"MB added after": kept - idle,
-	};
+	const took = /took ([\d.,]+) ms/.exec(nvim.screen.text)[1].split(",").map(Number);
+	const figures = [took[0], median(took.slice(1, 4)), built, peak - idle, kept - idle];
+	return { "ms a query": took.at(-1), ...labelled(figures) };
 }
 
 const only = (keep) => async (rig, subject) =>
 	Object.fromEntries(Object.entries(await measure(rig, subject)).filter(([label]) => keep(label === "ms a query")));
 
 export const trail = [
-	{ rows: [13], title: "build and update the code map", subjects: ["pinion"], measure: only((isQuery) => !isQuery) },
+	{
+		rows: [13],
+		title: "build and update the code map",
+		subjects: ["pinion", "aider"],
+		measure: only((isQuery) => !isQuery),
+	},
 	{ rows: [13], title: "ask the code map", subjects: ["pinion", "ripgrep"], measure: only((isQuery) => isQuery) },
 ];
