@@ -1,68 +1,181 @@
--- Waits for language servers to catch up with a change. The protocol has no word for "done", so silence counts.
+-- Waits for language servers to catch up with a change. Only pulled diagnostics have a word for "done". A server that
+-- pushes them may say nothing when nothing is new, so its silence is judged by how soon it has spoken before.
 local context = require("pinion.editor.context")
 local lsp = require("pinion.editor.lsp")
 
 local M = {}
 
---- Many servers report syntax first, and types a moment later.
-local QUIET_MS = 250
-local PULL = "textDocument/diagnostic"
+--- Many servers report syntax first, and types a moment later. Those that name the version tend to say all at once.
+local QUIET_MS, VERSIONED_QUIET_MS = 250, 50
+--- How many of a server's delays are remembered.
+local DELAYS = 8
+--- A report this long after a change has some other cause.
+local UNRELATED_MS = 10000
+local PULL, PUSH, PROBE = "textDocument/diagnostic", "textDocument/publishDiagnostics", "textDocument/hover"
 
---- For each buffer, its 'changedtick' and the time when its diagnostics last changed.
----@type table<integer, { tick: integer, at: integer }>
-local heard = {}
+--- What one server has been told and has said about one buffer.
+---@class (exact) pinion.ServerExchange
+---@field told? integer When it got a change that it has yet to report on
+---@field tick? integer The 'changedtick' of its last report
+---@field complete? integer When that report can be taken for complete
 
+---@class (exact) pinion.ServerHabits
+---@field exchanges table<integer, pinion.ServerExchange>
+---@field delays integer[] From a change to its report, latest last
+---@field busy table<string|integer, true> The work whose progress it is reporting
+---@field keeps_silent? boolean Whether it has let a whole wait pass
+
+---@type table<vim.lsp.Client, pinion.ServerHabits>
+local known = setmetatable({}, { __mode = "k" })
+
+---@param habits pinion.ServerHabits
 ---@param bufnr integer
----@param at integer
-local function hear(bufnr, at)
-  heard[bufnr] = vim.api.nvim_buf_is_loaded(bufnr) and { tick = vim.api.nvim_buf_get_changedtick(bufnr), at = at }
-    or nil
+---@return pinion.ServerExchange
+local function exchange_of(habits, bufnr)
+  habits.exchanges[bufnr] = habits.exchanges[bufnr] or {}
+  return habits.exchanges[bufnr]
 end
 
-vim.api.nvim_create_autocmd("DiagnosticChanged", {
-  group = vim.api.nvim_create_augroup("pinion.diagnostics", {}),
+---@param habits pinion.ServerHabits
+---@param report lsp.PublishDiagnosticsParams
+local function hear(habits, report)
+  local bufnr = vim.fn.bufexists(vim.uri_to_fname(report.uri)) == 1 and vim.uri_to_bufnr(report.uri)
+  if not bufnr or not vim.api.nvim_buf_is_loaded(bufnr) then
+    return
+  end
+  local is_versioned = type(report.version) == "number"
+  if is_versioned and report.version < vim.lsp.util.buf_versions[bufnr] then
+    return
+  end
+  local exchange, now = exchange_of(habits, bufnr), vim.uv.now()
+  if exchange.told and now - exchange.told < UNRELATED_MS then
+    table.insert(habits.delays, now - exchange.told)
+    habits.delays = vim.list_slice(habits.delays, math.max(1, #habits.delays - DELAYS + 1))
+  end
+  exchange.told, exchange.tick = nil, vim.api.nvim_buf_get_changedtick(bufnr)
+  exchange.complete = now + (is_versioned and VERSIONED_QUIET_MS or QUIET_MS)
+end
+
+--- The first call starts to listen to a server.
+---@param client vim.lsp.Client
+---@return pinion.ServerHabits
+local function habits_of(client)
+  if not known[client] then
+    local habits, own = { exchanges = {}, delays = {}, busy = {} }, client.handlers[PUSH]
+    known[client] = habits
+    client.handlers[PUSH] = function(err, report, ...)
+      hear(habits, report)
+      return (own or vim.lsp.handlers[PUSH])(err, report, ...)
+    end
+  end
+  return known[client]
+end
+
+local group = vim.api.nvim_create_augroup("pinion.diagnostics", {})
+vim.api.nvim_create_autocmd("LspNotify", {
+  group = group,
   callback = function(event)
-    hear(event.buf, vim.uv.now())
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    local is_text = event.data.method == "textDocument/didChange" or event.data.method == "textDocument/didOpen"
+    if client and is_text then
+      exchange_of(habits_of(client), vim.uri_to_bufnr(event.data.params.textDocument.uri)).told = vim.uv.now()
+    end
+  end,
+})
+vim.api.nvim_create_autocmd("LspProgress", {
+  group = group,
+  callback = function(event)
+    local client, progress = vim.lsp.get_client_by_id(event.data.client_id), event.data.params
+    if client and type(progress.value) == "table" then
+      habits_of(client).busy[progress.token] = progress.value.kind ~= "end" or nil
+    end
   end,
 })
 
+--- How long a server's silence must last to mean that nothing is new.
+---@param habits pinion.ServerHabits
+---@param wait integer
+---@return number
+local function patience(habits, wait)
+  if not habits.keeps_silent or next(habits.busy) then
+    return math.huge
+  end
+  return #habits.delays == 0 and wait / 2 or math.max(wait / 4, 2 * math.max(unpack(habits.delays)))
+end
+
+--- Asks a server about a buffer as it is now. Any request also sends the changes that Neovim is holding back.
+---@param client vim.lsp.Client
 ---@param bufnr integer
----@return boolean
-local function is_settled(bufnr)
-  local last = heard[bufnr]
-  return not vim.api.nvim_buf_is_loaded(bufnr)
-    or (last ~= nil and last.tick == vim.api.nvim_buf_get_changedtick(bufnr) and vim.uv.now() - last.at >= QUIET_MS)
+---@param wait integer
+---@return fun(): boolean has_answered
+local function ask(client, bufnr, wait)
+  local habits, tick = habits_of(client), vim.api.nvim_buf_get_changedtick(bufnr)
+  local exchange, document = exchange_of(habits, bufnr), { uri = vim.uri_from_bufnr(bufnr) }
+  --- When the server showed that it has the change.
+  local caught_up = math.huge
+  if client:supports_method(PULL, bufnr) then
+    client:request(PULL, { textDocument = document }, function(err, ...)
+      (client.handlers[PULL] or vim.lsp.handlers[PULL])(err, ...)
+      if not err then
+        exchange.tick, exchange.complete = tick, vim.uv.now()
+      end
+    end, bufnr)
+  elseif client:supports_method(PROBE, bufnr) then
+    client:request(PROBE, { textDocument = document, position = { line = 0, character = 0 } }, function()
+      caught_up = vim.uv.now()
+    end, bufnr)
+  else
+    caught_up = vim.uv.now() + (client.flags.debounce_text_changes or 150)
+  end
+  return function()
+    if exchange.tick and exchange.tick >= tick then
+      return vim.uv.now() >= exchange.complete
+    end
+    return vim.uv.now() - caught_up >= patience(habits, wait)
+  end
 end
 
 ---@param params { paths: string[], wait: integer }
 ---@return fun(done: fun(result: table))
 function M.settled(params)
-  local loaded, buffers, asked = lsp.loaded(), {}, {}
-  for _, path in ipairs(params.paths) do
-    table.insert(buffers, loaded[path])
-  end
-  --- Neovim asks a server that waits to be asked only about buffers in sight.
-  ---@param bufnr integer
-  local function pull(bufnr)
-    for _, client in ipairs(vim.lsp.get_clients({ bufnr = bufnr, method = PULL })) do
-      if not asked[bufnr .. " " .. client.id] then
-        asked[bufnr .. " " .. client.id] = true
-        client:request(PULL, { textDocument = { uri = vim.uri_from_bufnr(bufnr) } }, nil, bufnr)
-      end
+  local loaded = lsp.loaded()
+  ---@type table<string, { client: vim.lsp.Client, has_answered: fun(): boolean }>
+  local asked = {}
+  ---@param path string
+  ---@return boolean
+  local function is_settled(path)
+    local bufnr = loaded[path]
+    if not bufnr or not vim.api.nvim_buf_is_loaded(bufnr) then
+      return true
     end
+    -- A buffer that was just loaded gets its servers a moment later.
+    local answers = vim.tbl_map(function(client)
+      local key = bufnr .. " " .. client.id
+      asked[key] = asked[key] or { client = client, has_answered = ask(client, bufnr, params.wait) }
+      return asked[key].has_answered()
+    end, vim.lsp.get_clients({ bufnr = bufnr }))
+    return #answers > 0 and not vim.list_contains(answers, false)
+  end
+  ---@param path string
+  ---@return boolean
+  local function is_unreported(path)
+    return not vim.iter(vim.tbl_values(known)):any(function(habits)
+      return vim.tbl_get(habits.exchanges, loaded[path] or 0, "tick") ~= nil
+    end)
   end
   return function(done)
     lsp.when(params.wait, function()
-      local waiting = vim.tbl_filter(function(bufnr)
-        return not is_settled(bufnr)
-      end, buffers)
-      vim.iter(waiting):each(pull)
-      return #waiting == 0
+      return #vim.tbl_filter(is_settled, params.paths) == #params.paths
     end, function()
-      local silent = vim.tbl_filter(function(path)
-        return not heard[loaded[path]]
-      end, params.paths)
-      done({ findings = context.diagnostics(), ticks = lsp.ticks(), silent = silent })
+      for _, question in pairs(asked) do
+        local habits = habits_of(question.client)
+        habits.keeps_silent = habits.keeps_silent or not question.has_answered()
+      end
+      done({
+        findings = context.diagnostics(),
+        ticks = lsp.ticks(),
+        silent = vim.tbl_filter(is_unreported, params.paths),
+      })
     end)
   end
 end
