@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 
 export interface GitOptions {
 	cwd: string;
-	input?: string;
+	input?: string | Buffer;
 	/** Added to the process's environment. */
 	env?: Record<string, string>;
 	signal?: AbortSignal;

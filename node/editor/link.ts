@@ -14,9 +14,11 @@ export interface Link {
 	hosted: boolean;
 	editor?: Editor;
 	dialling?: Promise<void>;
+	/** Are called whenever the process gets an editor. */
+	listeners: Set<() => void>;
 }
 
-export const link: Link = forProcess<Link>("editor", () => ({ hosted: false }));
+export const link: Link = forProcess<Link>("editor", () => ({ hosted: false, listeners: new Set() }));
 
 /** The Neovim that this process works with now, if any. */
 export function currentEditor(): Editor | undefined {
@@ -28,6 +30,7 @@ export function adopt(editor: Editor, address: string): void {
 	link.editor = editor;
 	process.env.NVIM = address;
 	process.env[CLAIMED] = address;
+	for (const listener of link.listeners) listener();
 }
 
 async function dial(address: string): Promise<void> {

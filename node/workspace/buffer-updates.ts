@@ -4,7 +4,8 @@ import { bareLines, diffLines } from "./lines.ts";
 import { merge } from "./merge.ts";
 import { decode, encode, endingsOf, formatOf, type TextFile } from "./text.ts";
 
-export interface OpenBuffer extends Pick<BufferState, "path" | "bufnr" | "tick" | "modified" | "encoding" | "behind"> {
+export interface OpenBuffer
+	extends Pick<BufferState, "path" | "bufnr" | "tick" | "modified" | "opaque" | "encoding" | "behind"> {
 	/** What it shows, ending in a newline if its file does. */
 	text: string;
 	/** Its lines in Neovim's memory. */
@@ -14,7 +15,8 @@ export interface OpenBuffer extends Pick<BufferState, "path" | "bufnr" | "tick" 
 	base?: Buffer;
 }
 
-const fromBase64 = (text?: string) => (text === undefined ? undefined : Buffer.from(text, "base64"));
+export const fromBase64 = (text?: string): Buffer | undefined =>
+	text === undefined ? undefined : Buffer.from(text, "base64");
 const terminated = (text: string) => (text.endsWith("\n") ? text : `${text}\n`);
 
 export function parseBuffer(state: BufferState): OpenBuffer {
@@ -42,7 +44,7 @@ export function updateTo(buffer: OpenBuffer, text: string): BufferUpdate {
 }
 
 /** The update that has Neovim read the file again. */
-export function reload({ bufnr, tick, disk }: OpenBuffer): BufferUpdate {
+function reload({ bufnr, tick, disk }: OpenBuffer): BufferUpdate {
 	return { bufnr, tick, disk };
 }
 
@@ -78,6 +80,11 @@ function mergeIn(buffer: OpenBuffer, disk: TextFile): BufferUpdate {
 
 /** The update for a buffer whose file has changed. A buffer whose file is gone keeps its text. */
 export function catchUp(buffer: OpenBuffer): BufferUpdate {
-	if (!buffer.disk) return { bufnr: buffer.bufnr, tick: buffer.tick, hunks: [] };
-	return buffer.modified ? mergeIn(buffer, decode(buffer.disk, buffer.encoding)) : mirror(buffer, buffer.disk);
+	const unchanged = { ...reload(buffer), hunks: [] };
+	if (!buffer.disk) return unchanged;
+	if (!buffer.modified) return buffer.opaque ? reload(buffer) : mirror(buffer, buffer.disk);
+	const disk = decode(buffer.disk, buffer.encoding);
+	// Only the plugin knows what its buffer's lines have to do with the file's.
+	if (buffer.opaque) return { ...unchanged, conflict: { spots: [], lines: bareLines(disk.text) } };
+	return mergeIn(buffer, disk);
 }

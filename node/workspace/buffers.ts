@@ -1,14 +1,16 @@
 // Neovim's buffers, as the write path sees them.
 import { EventEmitter } from "node:events";
+import { join } from "node:path";
+import { packageRoot } from "../core/paths.ts";
 import { type Editor, EditorUnavailable } from "../editor/editor.ts";
 import type { BufferUpdate } from "../editor/protocol/buffers.ts";
-import { catchUp, type OpenBuffer, parseBuffer, reload, updateTo } from "./buffer-updates.ts";
+import { catchUp, fromBase64, type OpenBuffer, parseBuffer, updateTo } from "./buffer-updates.ts";
+import { noteSave } from "./journal/activity.ts";
 
 /** How long to wait for a busy Neovim before going on with the disk, which is safe only with no unsaved text. */
 const BRIEF = { timeout: 1500 };
 const FOLLOW_ATTEMPTS = 5;
-/** The pause before following again, so that a file that never stops changing does not keep us busy. */
-const REMIND_MS = 500;
+const MERGER = [process.execPath, join(packageRoot, "dist", "nek.cjs"), "--catch-up"];
 
 const all = new WeakMap<Editor, Buffers>();
 
@@ -19,7 +21,10 @@ export function buffersOf(editor: Editor): Buffers {
 	return buffers;
 }
 
-export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer | undefined, after: Buffer] }> {
+export class Buffers extends EventEmitter<{
+	saved: [path: string, before: Buffer | undefined];
+	conflict: [path: string];
+}> {
 	readonly #editor: Editor;
 	/** Kept up to date by Lua, for the times when it cannot be asked. */
 	#unsaved = new Set<string>();
@@ -33,17 +38,13 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 			this.#unsaved = new Set(paths);
 			this.#unsavedOpaque = new Set(opaque);
 		});
-		editor.on("files.saved", ({ path, before, after }) => {
-			this.emit(
-				"saved",
-				path,
-				before === undefined ? before : Buffer.from(before, "base64"),
-				Buffer.from(after, "base64"),
-			);
+		editor.on("files.saved", ({ path, time, ...versions }) => {
+			const before = fromBase64(versions.before);
+			noteSave(path, before, Buffer.from(versions.after, "base64"), time);
+			this.emit("saved", path, before);
 		});
-		// A failure here has nobody to tell; the buffer stays behind, and the next tool call meets it again.
-		editor.on("files.behind", () => void this.follow().catch(() => {}));
-		editor.read("editor.files.watch", {}, { timeout: Number.POSITIVE_INFINITY }).catch(() => {});
+		editor.on("files.conflict", ({ path }) => this.emit("conflict", path));
+		editor.read("editor.files.watch", { merger: MERGER }, { timeout: Number.POSITIVE_INFINITY }).catch(() => {});
 	}
 
 	/** The buffers of those of these files that are open. Unsaved ones have first taken in what changed on disk. */
@@ -76,30 +77,25 @@ export class Buffers extends EventEmitter<{ saved: [path: string, before: Buffer
 
 	/**
 	 * Brings every buffer up to date with its file, now or as soon as Neovim allows it.
-	 * Gives the files in which unsaved text stayed in place of a change. The buffer of a file that is gone keeps its
-	 * text, which may be the last copy, unless it is unmodified and the write path has `removed` the file.
-	 * With `quiet`, files that changed within that many milliseconds may be half written, and are left for later.
+	 * The buffer of a file that is gone keeps its text, which may be the last copy, unless it is unmodified and the
+	 * write path has `removed` the file.
 	 */
-	async follow({ removed = [], quiet }: { removed?: string[]; quiet?: number } = {}): Promise<string[]> {
-		const conflicts: string[] = [];
+	async follow(removed: string[] = []): Promise<void> {
 		try {
 			for (let attempt = 0; attempt < FOLLOW_ATTEMPTS; attempt++) {
-				const behind = await this.#editor.read("editor.files.behind", { quiet }, BRIEF);
-				if (behind.length === 0) return conflicts;
+				const behind = await this.#editor.read("editor.files.behind", {}, BRIEF);
+				if (behind.length === 0) return;
 				// One at a time, so that typing in one buffer holds up no other.
-				for (const state of behind) {
-					const buffer = parseBuffer(state);
+				for (const buffer of behind.map(parseBuffer)) {
 					const isSpent = removed.includes(buffer.path) && !buffer.modified && !buffer.disk;
-					const update = state.opaque ? reload(buffer) : isSpent ? updateTo(buffer, "") : catchUp(buffer);
-					const applied = await this.#editor.change("editor.buffers.apply", { updates: [update] }, BRIEF);
-					if (applied && update.conflict) conflicts.push(state.path);
+					const update = isSpent ? updateTo(buffer, "") : catchUp(buffer);
+					await this.#editor.change("editor.buffers.apply", { updates: [update] }, BRIEF);
 				}
 			}
 		} catch (error) {
 			if (!(error instanceof EditorUnavailable)) throw error;
 		}
-		if (!quiet) setTimeout(() => this.followLater(), REMIND_MS).unref();
-		return conflicts;
+		this.followLater();
 	}
 
 	async #orDisk<T>(paths: string[], request: (options?: typeof BRIEF) => Promise<T>): Promise<T | undefined> {

@@ -1,10 +1,17 @@
 // What is left of recorded changes in the files as they are now, and how to keep or revert it.
 import { type Content, isEditable, isLink, sameContent, sameMode } from "./disk.ts";
 import type { Journal } from "./journal/journal.ts";
+import type { Origin } from "./journal/records.ts";
 import { advance, type Trail, textOf } from "./journal/trail.ts";
 import { applyHunks, diffLines, splitLines } from "./lines.ts";
 import { contentWith, type Edit, type OpenFile, visibleContent } from "./plan.ts";
-import type { Workspace } from "./workspace.ts";
+import { retryingStale, type Workspace } from "./workspace.ts";
+
+/** A session's write path and journal. */
+export interface Files {
+	workspace: Workspace;
+	journal: Journal;
+}
 
 export interface PendingHunk {
 	/** Where `added` stands in the file, from 0. */
@@ -80,12 +87,29 @@ async function reversal(change: PendingFile, workspace: Workspace): Promise<Edit
 
 /** Takes back one hunk, or all that is pending in a file. Throws `Stale` if the file has changed since. */
 export async function revert(
-	{ workspace, journal }: { workspace: Workspace; journal: Journal },
+	{ workspace, journal }: Files,
 	change: PendingFile,
 	hunk?: PendingHunk,
+	origin: Origin = { kind: "revert" },
 ): Promise<void> {
 	const edits = hunk ? [{ file: change.file, text: textWithout(change, hunk) }] : await reversal(change, workspace);
-	await workspace.commit(edits, journal.recorder({ kind: "revert" }));
+	await workspace.commit(edits, journal.recorder(origin));
+}
+
+/** New files go first, since a moved or deleted one may need their place. */
+export const newFirst = (a: Trail, b: Trail): number => Number(!!a.without) - Number(!!b.without);
+
+/** Takes back all that is pending in each file as it is by then. Gives the files that failed, with the reasons. */
+export async function revertEach(files: Files, changes: Trail[], origin?: Origin): Promise<[string, unknown][]> {
+	const failures: [string, unknown][] = [];
+	for (const change of changes.toSorted(newFirst)) {
+		await retryingStale(async () => {
+			const [now] = await pending([change], files.workspace);
+			if (!now) throw new Error("it is no longer a file");
+			if (now.kind !== "unchanged") await revert(files, now, undefined, origin);
+		}).catch((error) => failures.push([change.path, error]));
+	}
+	return failures;
 }
 
 /** Accepts one hunk, or all that is pending in a file, so that no review shows it again. */
@@ -94,6 +118,6 @@ export function keep(journal: Journal, change: PendingFile, hunk?: PendingHunk):
 	const from = !hunk && change.kind === "renamed" ? change.origin : undefined;
 	journal.append({
 		kind: hunk ? "keep hunk" : "keep file",
-		changes: [{ ...journal.describe(change.path, before, change.actual), from }],
+		changes: [{ ...journal.project.store.describe(change.path, before, change.actual), from }],
 	});
 }

@@ -32,6 +32,8 @@ export interface Plan {
 	/** The change as the journal records it. */
 	before?: Content;
 	after?: Content;
+	/** The change as the user sees it, where unsaved text makes that another. */
+	visible?: { before?: Content; after?: Content };
 }
 
 export function openFile(path: string, disk: Content | undefined, buffer?: OpenBuffer): OpenFile {
@@ -62,13 +64,13 @@ function besideUnsavedText(file: OpenFile, buffer: OpenBuffer, text: string): Pl
 	if (buffer.behind)
 		throw new Error(`${file.path} has unsaved text, and Neovim is too busy to merge it with the disk.`);
 	const update = updateTo(buffer, text);
+	const visible = { before: visibleContent(file), after: contentWith(file, text) };
 	const alone = merge(buffer.text, text, file.saved.text);
 	if (file.disk && alone.conflicts.length === 0) {
 		const plan = saving(file, alone.text);
-		return { ...plan, landing: "buffer and disk", update: { ...update, write: plan.disk.bytes } };
+		return { ...plan, landing: "buffer and disk", update: { ...update, write: plan.disk.bytes }, visible };
 	}
-	const [before, after] = [visibleContent(file), contentWith(file, text)];
-	return { file, landing: "buffer only", disk: file.disk, update, before, after };
+	return { file, landing: "buffer only", disk: file.disk, update, ...visible };
 }
 
 export function planEdit(edit: Edit): Plan {

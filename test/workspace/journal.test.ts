@@ -2,6 +2,7 @@ import { execSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { noteUserCommand } from "../../node/workspace/journal/activity.ts";
 import { Journal } from "../../node/workspace/journal/journal.ts";
 import { Project } from "../../node/workspace/journal/project.ts";
 import { prune } from "../../node/workspace/journal/prune.ts";
@@ -85,6 +86,13 @@ test("another session's writes are not ours, and overlapping commands are uncert
 	await ours.shell("true", () => theirs.shell("echo 1 > either"));
 	expect(await ours.list()).toContain("either added?");
 	expect(await theirs.list()).toContain("either added?");
+
+	await ours.shell("true", () => {
+		const ended = noteUserCommand(box.project);
+		box.write("typed", "1\n");
+		ended();
+	});
+	expect(await ours.list()).toContain("typed added?");
 });
 
 test("a baseline of many files serves the next process, and outlives pruning with recent records", async () => {

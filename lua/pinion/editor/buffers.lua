@@ -1,6 +1,7 @@
 -- Changes file buffers and their files together. node/workspace/ works out what to change.
-local files = require("pinion.editor.files")
 local queue = require("pinion.editor.queue")
+local reports = require("pinion.editor.reports")
+local tracked = require("pinion.editor.tracked")
 local windows = require("pinion.editor.windows")
 
 local M = {}
@@ -18,6 +19,7 @@ local RETRY_MS = 20
 ---@field hunks? { start: integer, end: integer, lines: string[] }[]
 ---@field options? table<string, boolean|string>
 ---@field conflict? pinion.Conflict
+---@field stops_save? boolean Whether a conflict keeps a save from happening
 
 --- Writes in place, which keeps links, mode and owner.
 ---@param path string
@@ -40,10 +42,10 @@ end
 ---@param updates pinion.BufferUpdate[]
 local function write_all(updates)
   for index, update in ipairs(updates) do
-    local ok, err = pcall(write, files.path(update.bufnr), update.write)
+    local ok, err = pcall(write, tracked.path(update.bufnr), update.write)
     if not ok then
       for _, earlier in ipairs(vim.list_slice(updates, 1, index)) do
-        pcall(write, files.path(earlier.bufnr), earlier.disk) -- The one that failed may well fail again
+        pcall(write, tracked.path(earlier.bufnr), earlier.disk) -- The one that failed may well fail again
       end
       error(err, 0)
     end
@@ -81,37 +83,6 @@ local function change_lines(update)
   bo.modifiable, bo.readonly = modifiable, readonly
 end
 
---- Tells Neovim that a buffer knows its file as it is now, so that neither `:checktime` nor `:write` asks about it.
---- Only a write does that without touching the text, and one that an autocommand takes over touches no file.
----@param bufnr integer
----@param bytes? string What the file holds
----@param modified? boolean Default: as it is
-function M.acknowledge(bufnr, bytes, modified)
-  local bo = vim.bo[bufnr]
-  local readonly = bo.readonly
-  if modified == nil then
-    modified = bo.modified
-  end
-  local autocmd = vim.api.nvim_create_autocmd("BufWriteCmd", {
-    buffer = bufnr,
-    callback = function()
-      bo.modified = false
-    end,
-  })
-  local eventignore = vim.o.eventignore
-  vim.o.eventignore = ""
-  -- Should the autocommand be kept from running, this type of buffer is still not written.
-  bo.buftype = "acwrite"
-  vim.api.nvim_buf_call(bufnr, function()
-    vim.cmd("silent! lockmarks write!")
-  end)
-  bo.buftype = ""
-  vim.o.eventignore = eventignore
-  vim.api.nvim_del_autocmd(autocmd)
-  bo.modified, bo.readonly = modified, readonly
-  files.track(bufnr, bytes)
-end
-
 --- Does for the current buffer what follows a real write.
 ---@param bufnr integer
 local function finish_save(bufnr)
@@ -132,16 +103,15 @@ local function update_buffer(update)
       vim.cmd("silent keepalt keepjumps edit!")
       vim.fn.winrestview(view)
     end)
-    files.track(bufnr, update.write or update.disk)
+    tracked.track(bufnr, update.write or update.disk)
     return
   end
   local modified = vim.bo[bufnr].modified
   change_lines(update)
-  M.acknowledge(bufnr, update.write or update.disk, modified)
+  tracked.acknowledge(bufnr, update.write or update.disk, modified)
   if update.conflict then
-    local saving = files.saving or {}
-    saving.stops = saving.may_stop
-    require("pinion.editor.conflicts").add(bufnr, update.conflict, saving.stops)
+    require("pinion.editor.conflicts").add(bufnr, update.conflict, update.stops_save)
+    reports.send("files.conflict", { path = tracked.path(bufnr) })
   end
 end
 
@@ -162,11 +132,11 @@ end
 
 ---@param updates pinion.BufferUpdate[]
 ---@return boolean applied
-local function apply(updates)
+function M.apply_now(updates)
   for _, update in ipairs(updates) do
     local bufnr = update.bufnr
     local is_current = vim.api.nvim_buf_is_loaded(bufnr) and vim.api.nvim_buf_get_changedtick(bufnr) == update.tick
-    if not is_current or files.read(files.path(bufnr)) ~= update.disk then
+    if not is_current or tracked.read(tracked.path(bufnr)) ~= update.disk then
       return false
     end
   end
@@ -182,13 +152,6 @@ local function apply(updates)
   return true
 end
 
---- Whether this is the merge that a save is waiting for.
----@param updates pinion.BufferUpdate[]
----@return boolean
-local function is_awaited(updates)
-  return files.saving ~= nil and #updates == 1 and updates[1].bufnr == files.saving.bufnr and not updates[1].write
-end
-
 --- A request can arrive while an autocommand waits, as a formatter does in `BufWritePre`. Its text must not change
 --- under it, so the updates wait briefly and are otherwise refused as stale.
 ---@param params { updates: pinion.BufferUpdate[] }
@@ -198,14 +161,14 @@ function M.apply(params)
   local function attempt(done)
     if vim.uv.hrtime() > deadline then
       done(false)
-    elseif vim.fn.state("x") ~= "" and not is_awaited(params.updates) then
+    elseif vim.fn.state("x") ~= "" then
       vim.defer_fn(function()
         queue.push(function()
           attempt(done)
         end)
       end, RETRY_MS)
     else
-      local ok, result = pcall(apply, params.updates)
+      local ok, result = pcall(M.apply_now, params.updates)
       done(ok and result, not ok and tostring(result) or nil)
     end
   end

@@ -5,7 +5,7 @@ local inline = require("pinion.editor.inline")
 local M = {}
 
 ---@class (exact) pinion.Conflict
----@field spots { start: integer, count: integer, lines: string[] }[]
+---@field spots { start: integer, count: integer, lines: string[] }[] None where nothing could be merged
 ---@field lines string[] The whole file
 
 local namespace = vim.api.nvim_create_namespace("pinion.conflicts")
@@ -52,7 +52,8 @@ function M.show()
     local conflict = entry.conflict
     -- They would push the two sides out of line.
     vim.api.nvim_buf_clear_namespace(vim.fn.bufadd(entry.path), namespace, 0, -1)
-    compare.open({ path = entry.path, lnum = conflict.spots[1].start + 1, title = "on disk", lines = conflict.lines })
+    local lnum = conflict.spots[1] and conflict.spots[1].start + 1 or 1
+    compare.open({ path = entry.path, lnum = lnum, title = "on disk", lines = conflict.lines })
   end
   return entry ~= nil
 end

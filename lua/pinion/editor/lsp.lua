@@ -1,6 +1,6 @@
 -- Passes the model's questions to Neovim's language servers. node/features/lsp/ writes them and reads the answers.
-local files = require("pinion.editor.files")
 local rpc = require("pinion.rpc")
+local tracked = require("pinion.editor.tracked")
 local windows = require("pinion.editor.windows")
 
 local api = vim.api
@@ -38,7 +38,7 @@ function M.loaded()
   local buffers = {}
   for _, bufnr in ipairs(api.nvim_list_bufs()) do
     if api.nvim_buf_is_loaded(bufnr) and vim.bo[bufnr].buftype == "" and api.nvim_buf_get_name(bufnr) ~= "" then
-      buffers[files.path(bufnr)] = bufnr
+      buffers[tracked.path(bufnr)] = bufnr
     end
   end
   return buffers

@@ -36,12 +36,12 @@ export interface BufferUpdate {
 }
 
 export interface BufferCalls extends ReviewCalls {
-	/** Starts to track file buffers, and subscribes the caller to the events below. */
-	"editor.files.watch"(params: object): void;
+	/** Has file buffers follow their files from now on, and subscribes the caller to the events below. */
+	"editor.files.watch"(params: { merger: string[] }): void;
 	"editor.files.states"(params: { paths: string[] }): BufferState[];
-	/** The buffers whose files have changed, and have then been left alone for `quiet` milliseconds. */
-	"editor.files.behind"(params: { quiet?: number }): BufferState[];
-	/** Sends `files.behind` once changes are allowed again. */
+	/** The buffers whose files have changed. */
+	"editor.files.behind"(params: object): BufferState[];
+	/** Has the buffers follow their files by themselves, once changes are allowed. */
 	"editor.files.remind"(params: object): void;
 	/** Applies all updates; or none, and gives false, if a buffer or file is no longer as they expect. */
 	"editor.buffers.apply"(params: { updates: BufferUpdate[] }): boolean;
@@ -50,9 +50,10 @@ export interface BufferCalls extends ReviewCalls {
 }
 
 export interface BufferEvents extends ReviewEvents {
-	"files.behind": object;
+	/** Unsaved text has stayed in place of a change to its file. */
+	"files.conflict": { path: string };
 	/** Every file that has unsaved text, whenever that changes. Those that a plugin writes are listed apart. */
 	"files.unsaved": { paths: string[]; opaque: string[] };
 	/** The user wrote a file. Its bytes are base64. */
-	"files.saved": { path: string; before?: string; after: string };
+	"files.saved": { path: string; before?: string; after: string; time: number };
 }

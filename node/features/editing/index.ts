@@ -6,7 +6,7 @@ import type { Review } from "./review/review.ts";
 import { REVIEW_ARGUMENTS } from "./review/usage.ts";
 import type { EditingSession } from "./session.ts";
 import { addFileTools } from "./tools.ts";
-import { followUserShell } from "./user-shell.ts";
+import { followUser } from "./user.ts";
 
 /** How other features reach the write path and the journal. */
 export interface Editing extends WritePath {
@@ -38,13 +38,15 @@ export function editing(kit: Kit): Editing {
 	}
 
 	addFileTools(kit, session);
-	followUserShell(kit);
+	followUser(kit);
 
 	pi.on("before_provider_request", (_event, ctx) => {
 		// A failure to start is reported by the first tool call that meets it.
 		warmUp ??= setTimeout(() => session(ctx).then((started) => started.warmUp(), ignore), WARM_UP_DELAY_MS);
 	});
 	kit.tools.check("journal", async ({ toolName, toolCallId }, ctx) => {
+		// What this call writes must not be taken for the last one's.
+		await (await starting)?.recorded;
 		if (needsSnapshots(kit, toolName)) await (await session(ctx)).beginCall(toolCallId, ctx);
 		return undefined;
 	});
@@ -57,7 +59,7 @@ export function editing(kit: Kit): Editing {
 		await (await starting)?.finishCall(toolCallId, ctx);
 	});
 	pi.on("agent_settled", async () => {
-		(await starting)?.finishTurn();
+		await (await starting)?.finishTurn();
 		await (await reviewing)?.refresh();
 	});
 

@@ -1,7 +1,6 @@
 // One session's way to the write path and the journal. It lives as long as the extension instance.
 
 import { randomUUID } from "node:crypto";
-import { setInterval as every } from "node:timers/promises";
 import { type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { Held } from "../../core/lifetimes.ts";
 import { displayPath } from "../../core/paths.ts";
@@ -16,9 +15,6 @@ import { Reading } from "../../workspace/reading.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import type { Kit } from "../kit.ts";
 import type { WriteGuard } from "../write-path.ts";
-
-/** How often buffers follow a command that is still running, so that a save meanwhile erases none of its work. */
-const FOLLOW_EVERY_MS = 300;
 
 export class EditingSession {
 	readonly workspace = new Workspace(() => this.#buffers());
@@ -35,6 +31,7 @@ export class EditingSession {
 	readonly #calls = new Map<string, Set<string>>();
 	#followed?: Buffers;
 	#turn = randomUUID();
+	#recorded: Promise<void> = Promise.resolve();
 
 	static async start(kit: Kit, ctx: ExtensionContext, guards: WriteGuard[]): Promise<EditingSession> {
 		return new EditingSession(kit, ctx, await holdProject(ctx.cwd), guards);
@@ -84,24 +81,33 @@ export class EditingSession {
 		this.#buffers();
 		this.#calls.set(call, new Set());
 		await this.journal.begin(call, ctx.signal);
-		// A failure here is met again when the call ends.
-		this.#followWhileRunning(call).catch(() => {});
 	}
 
-	/** Records what a call changed and brings buffers up to date. Gives what the model should be told, if anything. */
+	/** Resolves once the journal has the changes of every call that has ended. */
+	get recorded(): Promise<void> {
+		return this.#recorded;
+	}
+
+	/**
+	 * Brings buffers up to date, and gives what the model should be told, if anything. The call's changes are recorded
+	 * beside the model's next request, which does not depend on them.
+	 */
 	async finishCall(call: string, ctx: ExtensionContext): Promise<string | undefined> {
 		const conflicts = this.#calls.get(call);
 		if (!conflicts) return undefined;
-		this.#calls.delete(call);
-		await this.journal.finish(call, this.#origin(call, ctx), async () => {
-			for (const path of (await this.#buffers()?.follow()) ?? []) conflicts.add(path);
-		});
+		const follow = async () => this.#buffers()?.follow();
+		this.#recorded = Promise.allSettled([
+			this.#recorded,
+			this.journal.finish(call, this.#origin(call, ctx), follow),
+		]).then(() => {});
+		await follow().finally(() => this.#calls.delete(call));
 		if (conflicts.size === 0) return undefined;
 		const names = [...conflicts].map((path) => displayPath(path, this.cwd)).join(", ");
 		return `The user has unsaved text on lines that this changed in ${names}. There their text stays, and their next save will replace the change.`;
 	}
 
-	finishTurn(): void {
+	async finishTurn(): Promise<void> {
+		await this.#recorded;
 		const records = this.journal.records().filter((record) => record.kind === "agent" && record.turn === this.#turn);
 		this.#turn = randomUUID();
 		this.#warned.clear();
@@ -122,16 +128,9 @@ export class EditingSession {
 
 	async close(): Promise<void> {
 		this.#calls.clear();
-		this.#followed?.off("saved", this.#onSaved);
+		await this.#recorded;
+		this.#listenTo(undefined);
 		await this.#project.release();
-	}
-
-	async #followWhileRunning(call: string): Promise<void> {
-		for await (const _ of every(FOLLOW_EVERY_MS, undefined, { ref: false })) {
-			const conflicts = this.#calls.get(call);
-			if (!conflicts) return;
-			for (const path of (await this.#buffers()?.follow({ quiet: FOLLOW_EVERY_MS })) ?? []) conflicts.add(path);
-		}
 	}
 
 	/** While a tool runs, the leaf is the assistant's message that called it, or an entry just after. */
@@ -139,19 +138,22 @@ export class EditingSession {
 		return { kind: "agent", turn: this.#turn, entry: ctx.sessionManager.getLeafId() ?? undefined, call };
 	}
 
-	readonly #onSaved = (path: string, before: Buffer | undefined, after: Buffer): void => {
-		this.reading.userSaved(path, before);
-		this.journal.userSaved(path, before, after);
+	readonly #onSaved = (path: string, before: Buffer | undefined): void => this.reading.userSaved(path, before);
+
+	readonly #onConflict = (path: string): void => {
+		for (const conflicts of this.#calls.values()) conflicts.add(path);
 	};
+
+	#listenTo(buffers: Buffers | undefined): void {
+		this.#followed?.off("saved", this.#onSaved).off("conflict", this.#onConflict);
+		this.#followed = buffers?.on("saved", this.#onSaved).on("conflict", this.#onConflict);
+	}
 
 	/** The editor can come, go and be replaced. */
 	#buffers(): Buffers | undefined {
 		const editor = this.#kit.editor();
 		const buffers = editor && buffersOf(editor);
-		if (buffers !== this.#followed) {
-			this.#followed?.off("saved", this.#onSaved);
-			this.#followed = buffers?.on("saved", this.#onSaved);
-		}
+		if (buffers !== this.#followed) this.#listenTo(buffers);
 		return buffers;
 	}
 }

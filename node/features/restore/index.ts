@@ -2,14 +2,14 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { requireLease } from "../../core/own-session.ts";
 import type { Kit } from "../kit.ts";
-import type { Files } from "./restorer.ts";
+import type { SessionFiles } from "./restorer.ts";
 
 export interface Restore {
 	/** Makes a move without the offer. */
 	keepingFiles<T>(move: () => Promise<T>): Promise<T>;
 }
 
-export function restore(kit: Kit, filesOf: (ctx: ExtensionContext) => Promise<Files>): Restore {
+export function restore(kit: Kit, filesOf: (ctx: ExtensionContext) => Promise<SessionFiles>): Restore {
 	const { pi } = kit;
 	let isKeeping = false;
 	/** The entry that was picked. For a prompt that is not the new leaf, but its time is the one that counts. */

@@ -4,17 +4,12 @@ import { messageOf } from "../../core/errors.ts";
 import { displayPath } from "../../core/paths.ts";
 import { countOf } from "../../core/words.ts";
 import { choose } from "../../views/dialogs.ts";
-import type { Journal } from "../../workspace/journal/journal.ts";
 import { trailsOf } from "../../workspace/journal/trail.ts";
-import { type PendingFile, pending, revert } from "../../workspace/pending.ts";
-import { retryingStale, type Workspace } from "../../workspace/workspace.ts";
+import { type Files, type PendingFile, pending, revertEach } from "../../workspace/pending.ts";
 import type { Kit } from "../kit.ts";
 import { changesIn, restoresOf, type Stretch } from "./history.ts";
 
-/** A session's write path and journal. */
-export interface Files {
-	workspace: Workspace;
-	journal: Journal;
+export interface SessionFiles extends Files {
 	/** The session's folder, spelt as the journal's paths are. */
 	cwd: string;
 }
@@ -32,9 +27,9 @@ function effectOf({ kind, hunks, detail, origin }: PendingFile, cwd: string): st
 export class Restorer {
 	readonly #kit: Kit;
 	readonly #ctx: ExtensionContext;
-	readonly #files: Files;
+	readonly #files: SessionFiles;
 
-	constructor(kit: Kit, ctx: ExtensionContext, files: Files) {
+	constructor(kit: Kit, ctx: ExtensionContext, files: SessionFiles) {
 		this.#kit = kit;
 		this.#ctx = ctx;
 		this.#files = files;
@@ -87,21 +82,10 @@ export class Restorer {
 	}
 
 	async #takeBack(changes: PendingFile[], notes: string[], closing: string): Promise<void> {
-		const { workspace, cwd } = this.#files;
 		const start = Date.now();
-		const failures: string[] = [];
-		// New files go first, since a moved or deleted one may need their place.
-		for (const change of changes.toSorted((a, b) => Number(!!a.without) - Number(!!b.without))) {
-			// The user may have gone on typing while the question was open.
-			const takeBack = async () => {
-				const [now] = await pending([change], workspace);
-				if (!now) throw new Error("it is no longer a file");
-				if (now.kind !== "unchanged") await revert(this.#files, now);
-			};
-			await retryingStale(takeBack).catch((error) =>
-				failures.push(`${displayPath(change.path, cwd)} was not restored: ${messageOf(error)}`),
-			);
-		}
+		const failures = (await revertEach(this.#files, changes)).map(
+			([path, error]) => `${displayPath(path, this.#files.cwd)} was not restored: ${messageOf(error)}`,
+		);
 		const files = changes.length - failures.length;
 		const session = this.#ctx.sessionManager.getSessionId();
 		if (files > 0) this.#kit.pi.appendEntry(RESTORE, { session, start, end: Date.now(), files });

@@ -1,4 +1,5 @@
 // Decides which of the changes between two snapshots are a command's own.
+import { isInside } from "../../core/paths.ts";
 import { statOf } from "../disk.ts";
 import type { Note } from "./activity.ts";
 import { type Change, sameVersion } from "./records.ts";
@@ -20,7 +21,7 @@ const CLOCK_SLACK_MS = 20;
 
 /** Whether another session's command was running when the file last changed. */
 function overlapsCommand(path: string, { session, notes }: Span): boolean {
-	const others = notes.filter((note) => !note.writes && note.writer !== session);
+	const others = notes.filter((note) => !note.writes && note.writer !== session && isInside(note.root, path));
 	if (others.length === 0) return false;
 	const changed = statOf(path)?.ctimeMs;
 	if (changed === undefined) return true;

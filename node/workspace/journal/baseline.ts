@@ -22,8 +22,6 @@ export interface Deviation {
 const CONFIG = `[core]
 	repositoryFormatVersion = 0
 	untrackedCache = true
-	# Sends every file straight into one pack.
-	bigFileThreshold = 1
 	compression = 1
 [status]
 	showUntrackedFiles = all
@@ -93,17 +91,12 @@ export class Baseline {
 		return this.deviations();
 	}
 
-	/** Makes the baseline hold the files in `add` as they are now, and none of those in `drop`. */
-	async advance(add: string[], drop: string[]): Promise<void> {
-		await this.#setEntries(drop.map((name) => `0 ${NO_OBJECT}\t${name}`));
-		// Or glibc gives zlib's buffers back to the kernel after each file, which doubles the time.
-		const env = { MALLOC_TRIM_THRESHOLD_: String(64 * 2 ** 20) };
-		await this.#git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
-			input: terminated(add),
-			env,
-		});
+	/** Makes the baseline hold these versions, which are in the store. A name with none is dropped. */
+	async advance(files: { name: string; version?: Version }[]): Promise<void> {
+		const entryOf = (version?: Version) => (version ? `${version.mode.toString(8)} ${version.oid}` : `0 ${NO_OBJECT}`);
+		await this.#setEntries(files.map(({ name, version }) => `${entryOf(version)}\t${name}`));
 		await this.#commit();
-		// Only this scan may write the index, to fill the cache of folders that speeds up the others.
+		// Only this scan may write the index, to note the times of files and folders that speed up the others.
 		await this.#status({ GIT_OPTIONAL_LOCKS: "1" });
 		const published = join(this.#folder, "index.shared");
 		fs.rmSync(published, { force: true });

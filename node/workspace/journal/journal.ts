@@ -1,15 +1,15 @@
 // One session's record of what it changed: exactly for the write path, and by snapshots around everything else.
 import { messageOf } from "../../core/errors.ts";
 import { commitOf } from "../../core/git.ts";
-import { displayPath, isInside } from "../../core/paths.ts";
-import { type Content, NEW_FILE_MODE, sameContent, statOf } from "../disk.ts";
+import { displayPath } from "../../core/paths.ts";
+import { sameContent } from "../disk.ts";
 import type { Plan } from "../plan.ts";
 import type { Recorder } from "../workspace.ts";
-import { USER } from "./activity.ts";
+import { activitySince, noteCommand, noteWrites } from "./activity.ts";
 import { attribute, doubtOldFiles } from "./attribution.ts";
 import { findMoves } from "./moves.ts";
 import type { Project, Watch } from "./project.ts";
-import { appendLog, type Change, type JournalRecord, logPath, type Origin, readLog } from "./records.ts";
+import { appendLog, type JournalRecord, logPath, type Origin, readLog } from "./records.ts";
 import { compare, MAX_SNAPSHOT_FILE_MB } from "./snapshots.ts";
 
 export interface JournalListener {
@@ -48,39 +48,32 @@ export class Journal {
 	}
 
 	append(record: JournalRecord): void {
-		if (record.changes.length > 0) appendLog(this.#log, record);
-	}
-
-	/** Stores both sides of a change. */
-	describe(path: string, before: Content | undefined, after: Content | undefined): Change {
-		const { store } = this.project;
-		return { path, before: before && store.put(before), after: after && store.put(after), time: Date.now() };
+		if (record.changes.length > 0 || record.kind === "undone") appendLog(this.#log, record);
 	}
 
 	/** Records a commit of the write path. The old content is safe in the store before the write begins. */
 	recorder(origin: Origin): Recorder {
+		const { store } = this.project;
+		const isRevert = origin.kind === "revert";
 		return (all: Plan[]) => {
 			const plans = all.filter(({ before, after }) => !sameContent(before, after));
-			const stored = this.#attempt(() =>
-				plans.map(({ file, before, after }) => this.describe(file.path, before, after)),
-			);
+			const save = () =>
+				plans.map((plan) => {
+					const { before, after } = (isRevert && plan.visible) || plan;
+					return store.describe(plan.file.path, before, after);
+				});
+			// A revert may remove someone else's text, so it does not happen without a copy.
+			const stored = isRevert ? save() : this.#attempt(save);
 			return async () => {
 				const changes = (stored ?? []).map((change) => ({ ...change, time: Date.now() }));
-				const onDisk = changes.filter((_, index) => plans[index]?.landing !== "buffer only");
-				this.#attempt(() => this.project.activity.isWatched && this.project.activity.wrote(this.#session, onDisk));
-				const joined = await findMoves(changes, this.project.store).catch(() => changes);
+				const onDisk = plans.filter(({ landing }) => landing !== "buffer only");
+				const writes = onDisk.map(({ file, before, after }) => ({ path: file.path, before, after }));
+				this.#attempt(() => noteWrites(this.#session, writes));
+				const joined = await findMoves(changes, store).catch(() => changes);
 				this.#attempt(() => this.append({ ...origin, changes: joined }));
 				this.#listener.changed(plans.map(({ file }) => file.path));
 			};
 		};
-	}
-
-	/** Keeps a save of the user's from being taken for the work of a command that is running. */
-	userSaved(path: string, before: Buffer | undefined, after: Buffer): void {
-		if (this.#running.size === 0 || !isInside(this.project.root, path)) return;
-		const mode = statOf(path)?.mode ?? NEW_FILE_MODE;
-		const write = () => this.describe(path, before && { bytes: before, mode }, { bytes: after, mode });
-		this.#attempt(() => this.project.activity.wrote(USER, [write()]));
 	}
 
 	/** To be awaited before a call that may write any file. */
@@ -95,10 +88,8 @@ export class Journal {
 		const stretch = await this.#stretch;
 		try {
 			if (stretch) await this.#record(stretch, origin, synced);
-			else await synced();
 		} catch (error) {
 			this.#cannotRevert(error);
-			await synced();
 		} finally {
 			this.#running.delete(call);
 			if (this.#running.size === 0) {
@@ -110,7 +101,7 @@ export class Journal {
 
 	async #open(signal?: AbortSignal): Promise<Stretch> {
 		const start = Date.now();
-		const ended = this.project.activity.begin(this.#session);
+		const ended = noteCommand(this.#session, this.project.root, this.project.store);
 		try {
 			const [watch, head] = await Promise.all([this.project.watch(signal), commitOf(this.project.root, "HEAD")]);
 			const end = () => {
@@ -125,14 +116,16 @@ export class Journal {
 	}
 
 	async #record(stretch: Stretch, origin: Origin, synced: () => Promise<unknown>): Promise<void> {
-		const { root, store, activity } = this.project;
+		const { root, store } = this.project;
 		const end = Date.now();
-		const [snapshots, head] = await Promise.all([stretch.watch.step(), commitOf(root, "HEAD")]);
+		const snapshots = await stretch.watch.step();
+		// Git moves HEAD after it has changed the files.
+		const head = await commitOf(root, "HEAD");
 		const [start, movedHead] = [stretch.start, head !== stretch.head];
 		Object.assign(stretch, { start: end, head });
 		await synced();
 		const { differences, leftOut } = compare(...snapshots);
-		const span = { session: this.#session, start, end, movedHead, notes: activity.since(start) };
+		const span = { session: this.#session, start, end, movedHead, notes: activitySince(start, root) };
 		const changes = doubtOldFiles(await findMoves(attribute(differences, span), store), span);
 		this.append({ ...origin, changes });
 		this.#listener.changed([...new Set(changes.flatMap(({ from, path }) => (from ? [from, path] : path))), ...leftOut]);

@@ -9,7 +9,6 @@ import { hashOf } from "../../core/hash.ts";
 import { type Held, hold } from "../../core/lifetimes.ts";
 import { isInside, statePath } from "../../core/paths.ts";
 import { realPath } from "../disk.ts";
-import { Activity } from "./activity.ts";
 import { prune } from "./prune.ts";
 import { type Snapshot, Snapshots } from "./snapshots.ts";
 import { Store } from "./store.ts";
@@ -44,7 +43,6 @@ export interface Watch {
 export class Project {
 	readonly root: string;
 	readonly store: Store;
-	readonly activity: Activity;
 	readonly #snapshots: Snapshots;
 	readonly #scans = new PQueue({ concurrency: 1 });
 	#watches = 0;
@@ -56,7 +54,6 @@ export class Project {
 		const name = `${basename(root).slice(0, 40)}-${hashOf(root, 16)}`;
 		this.root = root;
 		this.store = new Store(statePath("journal", name));
-		this.activity = new Activity(this.store.folder);
 		this.#snapshots = new Snapshots(root, this.store);
 	}
 

@@ -48,7 +48,7 @@ async function pruneProject(folder: string): Promise<void> {
 	await writeFile(stamp, "");
 	await remove((await list(join(folder, "sessions"))).filter((log) => isOlder(log, KEEP_DAYS)));
 	const logs = await list(join(folder, "sessions"));
-	if (logs.length === 0 && isOlder(join(folder, "activity"), KEEP_DAYS)) await remove([folder]);
+	if (logs.length === 0 && isOlder(join(folder, "work"), KEEP_DAYS)) await remove([folder]);
 	else await collect(new Store(folder), logs);
 }
 

@@ -28,7 +28,11 @@ export interface Change {
 
 /** Who made a set of changes. The user's reverts are recorded so that they lose nothing; a keep changes no file. */
 export type Origin =
-	{ kind: "agent"; turn: string; entry?: string; call?: string } | { kind: "revert" | "keep hunk" | "keep file" };
+	| { kind: "agent"; turn: string; entry?: string; call?: string }
+	// The reverts of one command share a `batch`, which a later one can take back.
+	| { kind: "revert"; batch?: string; undoes?: string }
+	| { kind: "undone"; batch: string }
+	| { kind: "keep hunk" | "keep file" };
 
 export type JournalRecord = Origin & { changes: Change[] };
 

@@ -4,10 +4,10 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { isInside } from "../../core/paths.ts";
-import { readContent, realPath, statOf } from "../disk.ts";
+import { type Content, readContent, realPath, statOf } from "../disk.ts";
 import { Baseline, type Deviation } from "./baseline.ts";
 import { sameVersion, type Version } from "./records.ts";
-import type { Store } from "./store.ts";
+import { idOf, type Store } from "./store.ts";
 
 export const MAX_SNAPSHOT_FILE_MB = 8;
 const MAX_FILES = 200_000;
@@ -16,6 +16,8 @@ const MAX_TOTAL_GB = 2;
 const MAX_CHANGED = 10_000;
 /** With more deviations than this, moving the baseline is cheaper than carrying them. */
 const ADVANCE_AT = 300;
+/** How much of a project is in memory at once while it is being stored. */
+const PACK_BYTES = 16 * 2 ** 20;
 /** A file this fresh can change again without its times showing it. */
 const RACY_MS = 2000;
 
@@ -47,11 +49,19 @@ function isStorable(path: string, stat: Stats): boolean {
 	return stat.isFile() && stat.size <= MAX_SNAPSHOT_FILE_MB * 2 ** 20;
 }
 
+function readIfPossible(path: string): Content | undefined {
+	try {
+		return readContent(path);
+	} catch {
+		return undefined;
+	}
+}
+
 /** Visits many files without holding up the answer that is streaming. */
-async function eachWithPauses<T>(items: T[], visit: (item: T) => void): Promise<void> {
+async function eachWithPauses<T>(items: T[], visit: (item: T) => Promise<void> | void): Promise<void> {
 	let since = performance.now();
 	for (const item of items) {
-		visit(item);
+		await visit(item);
 		if (performance.now() - since < 5) continue;
 		await breathe();
 		since = performance.now();
@@ -132,8 +142,25 @@ export class Snapshots {
 		if (total > MAX_TOTAL_GB * 2 ** 30) throw new Error(`the folder has over ${MAX_TOTAL_GB} GB that is not ignored`);
 		// An index forgets that only the owner may read a file. Such files stay out of it, unless they are the rule here.
 		const { add, drop, secret } = groups;
-		if (secret.length > ADVANCE_AT) await this.#baseline.advance([...add, ...secret], drop);
-		else await this.#baseline.advance(add, [...drop, ...secret]);
+		const [stored, dropped] = secret.length > ADVANCE_AT ? [[...add, ...secret], drop] : [add, [...drop, ...secret]];
+		await this.#baseline.advance([...dropped.map((name) => ({ name })), ...(await this.#pack(stored))]);
+	}
+
+	/** Stores files as they are now. One that has just gone, or can no longer be read, gets no version. */
+	async #pack(names: string[]): Promise<{ name: string; version?: Version }[]> {
+		const files: { name: string; version?: Version }[] = [];
+		let [blobs, size] = [[] as Buffer[], 0];
+		await eachWithPauses(names, async (name) => {
+			const content = readIfPossible(join(this.#root, name));
+			files.push({ name, version: content && { oid: idOf(content.bytes), mode: content.mode } });
+			if (content) blobs.push(content.bytes);
+			size += content?.bytes.length ?? 0;
+			if (size < PACK_BYTES && files.length < names.length) return;
+			this.#stop.signal.throwIfAborted();
+			await this.#store.pack(blobs);
+			[blobs, size] = [[], 0];
+		});
+		return files;
 	}
 
 	async #capture(deviations: Deviation[]): Promise<Snapshot> {

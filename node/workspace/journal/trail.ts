@@ -1,5 +1,6 @@
 // Separates some recorded changes from everything else that has happened to a file since.
 import { type Content, isLink, sameContent, sameMode } from "../disk.ts";
+import { bareLines, diffLines } from "../lines.ts";
 import { merge } from "../merge.ts";
 import { decode, encodeLoosely, formatOf, type TextFile } from "../text.ts";
 import type { Change, JournalRecord } from "./records.ts";
@@ -17,6 +18,8 @@ export interface Trail {
 	overwritten: number[];
 	/** Why the changes may be someone else's. */
 	uncertain?: string;
+	/** The trail before the latest revert, which `u` can bring back. */
+	unreverted?: Trail;
 }
 
 /** The text of content that has lines worth merging. An absent file is empty. */
@@ -26,6 +29,16 @@ export function textOf(content: Content | undefined, encoding?: string): TextFil
 	return file.text.includes("\0") ? undefined : file;
 }
 
+/** Where lines of one text, from 1, are in the next. Those that were changed are left out. */
+function carried(lnums: number[], before: string, after: string): number[] {
+	const hunks = lnums.length > 0 ? diffLines(bareLines(before), bareLines(after)) : [];
+	return lnums
+		.filter((lnum) => !hunks.some(({ start, end }) => start < lnum && lnum <= end))
+		.map((lnum) =>
+			hunks.reduce((at, { start, end, lines }) => (end < lnum ? at + lines.length - (end - start) : at), lnum),
+		);
+}
+
 /**
  * The trail after someone else has made the file hold `next`. Their change is made to `without` too, so that it is no
  * difference; and where it rewrites a change of ours, those lines are theirs from then on.
@@ -33,6 +46,9 @@ export function textOf(content: Content | undefined, encoding?: string): TextFil
 export function advance(trail: Trail, next: Content | undefined): Trail {
 	const { without, actual } = trail;
 	if (sameContent(actual, next)) return trail;
+	for (let earlier = trail.unreverted; earlier; earlier = earlier.unreverted) {
+		if (sameContent(earlier.actual, next)) return earlier;
+	}
 	const [old, base, theirs] = [without, actual, next].map((content) => textOf(content));
 	if (!actual || !next || !old || !base || !theirs || sameContent(without, actual)) {
 		return { ...trail, without: next, actual: next, overwritten: [] };
@@ -41,30 +57,39 @@ export function advance(trail: Trail, next: Content | undefined): Trail {
 	const format = without && formatOf(base) === formatOf(theirs) ? old : theirs;
 	const mode = without && sameMode(actual, next) ? without.mode : next.mode;
 	const merged = !without && text === "" ? undefined : { bytes: encodeLoosely(format, text), mode };
-	return { ...trail, without: merged, actual: next, overwritten: conflicts.map(({ ourStart }) => ourStart + 1) };
+	const lnums = [
+		...carried(trail.overwritten, base.text, theirs.text),
+		...conflicts.map(({ ourStart }) => ourStart + 1),
+	];
+	return { ...trail, without: merged, actual: next, overwritten: [...new Set(lnums)] };
 }
 
 type Step = Change & Pick<JournalRecord, "kind">;
 
 /** What a trail's file would hold without the changes, once the one from `before` to `after` no longer counts. */
 function withKept(trail: Trail, before: Content | undefined, after: Content | undefined): Content | undefined {
-	return advance({ ...trail, actual: before }, after).without;
+	return advance({ ...trail, actual: before, unreverted: undefined }, after).without;
 }
 
 function follow(steps: Step[], contentOf: Awaited<ReturnType<Store["load"]>>): Trail[] {
 	const trails = new Map<string, Trail>();
 	const change = (path: string, before?: Content, after?: Content, uncertain?: string): Trail => {
 		const known = trails.get(path) ?? { path, origin: path, without: before, actual: before, overwritten: [] };
-		return { ...advance(known, before), actual: after, overwritten: [], uncertain };
+		return { ...advance(known, before), actual: after, overwritten: [], unreverted: undefined, uncertain };
 	};
 	for (const { path, from, kind, uncertain, ...versions } of steps) {
 		const [before, after] = [contentOf(versions.before), contentOf(versions.after)];
 		const known = trails.get(path);
-		if (kind === "keep hunk") {
-			if (known) known.without = withKept(known, before, after);
+		if (kind === "revert") {
+			// Two steps, so that what others did before the revert is not mixed up with it.
+			const unreverted = known && !from && advance(known, before);
+			if (unreverted) trails.set(path, { ...advance(unreverted, after), unreverted });
+		} else if (kind === "keep hunk") {
+			if (known) trails.set(path, { ...known, without: withKept(known, before, after), unreverted: undefined });
 		} else if (kind === "keep file") {
 			const without = known && withKept(advance(known, after), before, after);
-			if (known) trails.set(path, { ...known, without, actual: after, origin: from ? path : known.origin });
+			const kept = { without, actual: after, overwritten: [], unreverted: undefined };
+			if (known) trails.set(path, { ...known, ...kept, origin: from ? path : known.origin });
 		} else if (from && !known) {
 			trails.set(path, { ...change(from, before, after, uncertain), path });
 			trails.delete(from);
@@ -76,13 +101,19 @@ function follow(steps: Step[], contentOf: Awaited<ReturnType<Store["load"]>>): T
 	return [...trails.values()];
 }
 
+/** The records, less the reverts that were taken back and what took them back. */
+export function withoutUndone(records: JournalRecord[]): JournalRecord[] {
+	const undone = new Set(records.flatMap((record) => (record.kind === "undone" ? record.batch : [])));
+	return records.filter((record) => record.kind !== "revert" || !undone.has(record.undoes ?? record.batch ?? ""));
+}
+
 /**
  * The trail of each file that the agent changed in these records, less what they say was kept. Certain and uncertain
  * changes have separate trails, in which the other kind counts as someone else's.
  */
 export async function trailsOf(records: JournalRecord[], store: Store): Promise<Trail[]> {
-	const steps = records
-		.flatMap(({ kind, changes }) => (kind === "revert" ? [] : changes.map((c) => ({ ...c, kind }))))
+	const steps = withoutUndone(records)
+		.flatMap(({ kind, changes }) => changes.map((change) => ({ ...change, kind })))
 		.sort((a, b) => a.time - b.time);
 	const contentOf = await store.load(steps.flatMap(({ before, after }) => [before, after]));
 	const certain = steps.filter((step) => !step.uncertain);

@@ -219,4 +219,9 @@ test("no buffer is left stale: after a !command, at a save, or when a plugin wri
 	await inBuffer(nvim, coded, "call append(1, 'typed')");
 	expect((await turn(nvim, model, edit(coded, "two", "three")))[0]).toContain("Ask the user to save it first");
 	expect([box.read(coded), (await bufferOf(nvim, coded)).text]).toEqual(["two\n", "two\ntyped\n"]);
+	expect((await turn(nvim, model, bash("echo shell > b.coded")))[0]).toContain("their text stays");
+	await nvim.command("checktime");
+	await nvim.pi("review conflict");
+	await nvim.sees(/shell .*typed/);
+	expect([box.read(coded), (await bufferOf(nvim, coded)).text]).toEqual(["shell\n", "two\ntyped\n"]);
 });

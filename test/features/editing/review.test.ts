@@ -1,5 +1,5 @@
-import { existsSync, lstatSync, truncateSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, lstatSync, rmSync, truncateSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { bash, bufferOf, commitAll, edit, inBuffer, numbered, open, quickfix, turn } from "../../support/editing.ts";
 import { call } from "../../support/model.ts";
@@ -61,6 +61,9 @@ test("hunks are kept, reverted and commented on, around the user's own changes",
 		.replace("line 4", "typed")
 		.replace("line 12", "twelve, reworded");
 	expect(await bufferOf(nvim, path)).toEqual({ text: left, modified: true });
+	await inBuffer(nvim, path, "silent undo");
+	await nvim.pi("review session");
+	expect(await items(nvim)).toEqual(["a.txt:1 +1 -1  first turn", "a.txt:9 +1 -1  nine", overwritten]);
 });
 
 test("a command's changes are listed by their real names and reverted, leaving git alone", async () => {
@@ -123,6 +126,54 @@ test("a command's changes are listed by their real names and reverted, leaving g
 		"saved.log:1 [uncertain: the file existed before] added",
 	]);
 	expect([box.read("run.sh"), box.read(".gitignore")]).toEqual(["c\n", "*.log\n"]);
+});
+
+test("what other Neovims and Pis write during a command is theirs, and a revert can be undone", async () => {
+	const { model, box, start } = await world();
+	const saved = box.write("sub/saved.txt", numbered(3));
+	box.write(".gitignore", "*.log\n");
+	commitAll(box);
+	// The other Pi has had no prompt, and belongs to no project of ours.
+	const [nvim, other] = await Promise.all([start("chat"), start("chat", { cwd: box.home })]);
+	await other.command("Pi");
+	const command = "echo one > new.txt; touch started.log; until [ -e stop.log ]; do sleep 0.02; done";
+	model.script(bash(command));
+	const running = nvim.pi("prompt go");
+	await expect.poll(() => existsSync(join(box.project, "started.log"))).toBe(true);
+	await expect.poll(() => other.lua('return vim.fn.exists("#pinion.files")')).toBe(1);
+	await open(other, saved);
+	await other.command("call setline(1, 'other Neovim') | silent write");
+	model.script(call("write", { path: join(box.project, "exact.txt"), content: "other Pi\n" }), "Done");
+	await other.pi("prompt go");
+	box.write("outside.txt", "another program\n");
+	box.write("replaced.txt", "another program\n");
+	model.script("Done");
+	box.write("stop.log", "");
+	await running;
+	await open(nvim, join(box.project, "new.txt"));
+	await nvim.command("call append(1, 'added by hand')");
+	await nvim.pi("review");
+	const listed = await items(nvim);
+	expect(listed).toEqual(["new.txt:1 +1 -0  one", "outside.txt:1 added", "replaced.txt:1 added"]);
+
+	await nvim.pi("review revert all");
+	await nvim.sees("none left");
+	expect((await bufferOf(nvim, "new.txt")).text).toBe("added by hand\n");
+	expect(existsSync(join(box.project, "outside.txt"))).toBe(false);
+	box.write("replaced.txt", "since\n");
+	await nvim.pi("review");
+	await nvim.sees("Nothing to review");
+	await nvim.lua("_G.said = ''; vim.notify = function(text) said = said .. text end");
+	await nvim.pi("review undo");
+	expect((await bufferOf(nvim, "new.txt")).text).toBe("one\nadded by hand\n");
+	expect([box.read("outside.txt"), box.read("replaced.txt")]).toEqual(["another program\n", "since\n"]);
+	const told = async () => `${await nvim.textOf("pinion-chat")} ${await nvim.lua("return said")}`;
+	await expect.poll(told).toContain("What it held is in");
+	const copy = /What it held is in (\S+)/.exec(await told())[1];
+	expect(box.read(copy)).toBe("another program\n");
+	rmSync(dirname(copy), { recursive: true });
+	await nvim.pi("review");
+	expect((await items(nvim)).slice(0, 2)).toEqual(listed.slice(0, 2));
 });
 
 test("changed files are listed in a list of our own, in and outside git", async () => {

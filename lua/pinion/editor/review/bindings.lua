@@ -63,7 +63,7 @@ end
 ---@param lead string
 ---@return string[]
 function M.complete(typed, lead)
-  local phrases = { "turn", "session", "conflict" }
+  local phrases = { "turn", "session", "undo", "conflict" }
   for _, action in ipairs(ACTIONS) do
     table.insert(phrases, action.args)
   end

@@ -1,10 +1,10 @@
 -- Shows a review: a quickfix list of hunks, drawn in their buffers too. node/features/editing/review/ decides.
 local bindings = require("pinion.editor.review.bindings")
 local compare = require("pinion.editor.compare")
-local files = require("pinion.editor.files")
 local inline = require("pinion.editor.inline")
 local quickfix = require("pinion.editor.quickfix")
 local rpc = require("pinion.rpc")
+local tracked = require("pinion.editor.tracked")
 local windows = require("pinion.editor.windows")
 
 local M = {}
@@ -47,7 +47,7 @@ function M.target()
   end
   local winid = vim.bo.buftype == "" and vim.api.nvim_get_current_win() or vim.fn.win_getid(vim.fn.winnr("#"))
   if winid ~= 0 then
-    return { path = files.path(vim.api.nvim_win_get_buf(winid)), lnum = vim.api.nvim_win_get_cursor(winid)[1] }
+    return { path = tracked.path(vim.api.nvim_win_get_buf(winid)), lnum = vim.api.nvim_win_get_cursor(winid)[1] }
   end
 end
 
@@ -86,7 +86,7 @@ local handlers = {
 
 ---@param bufnr integer
 local function draw(bufnr)
-  local items = review and vim.bo[bufnr].buftype == "" and review.by_path[files.path(bufnr)] or {}
+  local items = review and vim.bo[bufnr].buftype == "" and review.by_path[tracked.path(bufnr)] or {}
   vim.api.nvim_buf_clear_namespace(bufnr, namespace, 0, -1)
   -- In diff mode, lines of ours would push the two sides out of line.
   local is_compared = vim.iter(vim.fn.win_findbuf(bufnr)):any(function(winid)
@@ -126,7 +126,7 @@ local function listen()
       if vim.bo[event.buf].buftype ~= "" then
         return
       end
-      local path = files.path(event.buf)
+      local path = tracked.path(event.buf)
       edits = edits + 1
       local edit = edits
       vim.defer_fn(function()

@@ -11,12 +11,13 @@ import type { ReviewItem, ReviewTarget } from "../../../editor/protocol/review.t
 import { ask } from "../../../views/dialogs.ts";
 import { type Trail, textOf, trailsOf } from "../../../workspace/journal/trail.ts";
 import { bareLines } from "../../../workspace/lines.ts";
-import { keep, pending, revert } from "../../../workspace/pending.ts";
+import { keep, newFirst, pending, revert } from "../../../workspace/pending.ts";
 import type { Kit } from "../../kit.ts";
 import type { EditingSession } from "../session.ts";
 import { NO_EDITOR } from "../words.ts";
 import { Comments } from "./comments.ts";
 import { type Entry, entriesOf, entryAt, quote } from "./entries.ts";
+import { undoRevert } from "./undo.ts";
 import { REVIEW_ARGUMENTS } from "./usage.ts";
 
 type Scope = "turn" | "session";
@@ -91,6 +92,8 @@ export class Review {
 			case "keep":
 			case "revert":
 				return this.#decide(verb, rest, target);
+			case "undo":
+				return this.#undo();
 			case "send":
 				return this.#send();
 			case "diff":
@@ -189,12 +192,12 @@ export class Review {
 		const open = chosen.filter((entry) => verdict === "keep" || !entry.isOverwritten);
 		const done: Entry[] = [];
 		const failures: string[] = [];
-		// New files go first, since a moved or deleted one may need their place.
-		const byFile = [...Map.groupBy(open, ({ change }) => change)].sort(([a], [b]) => +!!a.without - +!!b.without);
+		const origin = { kind: "revert", batch: randomUUID() } as const;
+		const byFile = [...Map.groupBy(open, ({ change }) => change)].sort(([a], [b]) => newFirst(a, b));
 		for (const [change, entries] of byFile) {
 			const [entry] = entries;
 			try {
-				if (verdict === "revert") await revert(this.#session, change, extent ? undefined : entry?.hunk);
+				if (verdict === "revert") await revert(this.#session, change, extent ? undefined : entry?.hunk, origin);
 				else if (extent || !entry?.isOverwritten) keep(journal, change, extent ? undefined : entry?.hunk);
 				else continue;
 				done.push(...entries);
@@ -202,7 +205,7 @@ export class Review {
 				failures.push(`${displayPath(change.path, cwd)} was not changed: ${messageOf(error)}`);
 			}
 		}
-		if (verdict === "revert" && done.length > 0) this.#tellModel(done);
+		if (verdict === "revert" && done.length > 0) this.#tellReverted(done);
 		await this.#load();
 		this.#draw();
 		const left = this.#entries.length;
@@ -215,10 +218,26 @@ export class Review {
 		].join("\n");
 	}
 
-	#tellModel(reverted: Entry[]): void {
+	async #undo(): Promise<string> {
+		const undone = await undoRevert(this.#session);
+		if (!undone) return "There is no revert to undo.";
+		const { restored, copies } = undone;
+		const name = (path: string) => displayPath(path, this.#session.cwd);
+		const names = restored.slice(0, MAX_TOLD).map(name).join(", ");
+		if (names) this.#tellModel([`The user took back their revert in ${names}.`]);
+		await this.#load();
+		this.#draw();
+		const notes = copies.map(({ path, copy }) => `${name(path)} has changed since. What it held is in ${copy}`);
+		return [`Undid the revert in ${countOf(restored.length, "file")}.`, ...notes].join("\n");
+	}
+
+	#tellReverted(reverted: Entry[]): void {
 		const told = reverted.slice(0, MAX_TOLD).map((entry) => quote(entry, this.#session.cwd));
 		const rest = reverted.length > MAX_TOLD ? [`And ${reverted.length - MAX_TOLD} more.`] : [];
-		const content = ["The user reverted these changes of yours, which are no longer in the files:", ...told, ...rest];
+		this.#tellModel(["The user reverted these changes of yours, which are no longer in the files:", ...told, ...rest]);
+	}
+
+	#tellModel(content: string[]): void {
 		const message = { customType: "pinion-review", content: content.join("\n\n"), display: false };
 		this.#kit.pi.sendMessage(message, { triggerTurn: false });
 	}

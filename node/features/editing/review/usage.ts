@@ -8,6 +8,7 @@ export const REVIEW_ARGUMENTS = [
 	{ value: "revert", description: "Revert the hunk at the cursor" },
 	{ value: "revert file", description: "Revert this file" },
 	{ value: "revert all", description: "Revert everything that is surely the agent's" },
+	{ value: "undo", description: "Take back the last revert" },
 	{ value: "comment", description: "Comment on the hunk at the cursor" },
 	{ value: "send", description: "Send the comments as the next prompt" },
 	{ value: "diff", description: "Show this file side by side" },

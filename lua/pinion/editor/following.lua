@@ -1,0 +1,206 @@
+-- Keeps buffers in step with their files, in place of Neovim's questions. No Pi need be running or answering:
+-- each merge is worked out by a short-lived process, with the code that a Pi would use.
+local buffers = require("pinion.editor.buffers")
+local queue = require("pinion.editor.queue")
+local tracked = require("pinion.editor.tracked")
+
+local M = {}
+
+--- A file that has changed more recently than this may be half written.
+local QUIET_MS = 300
+local POLL_MS = 50
+--- How long the merger may take while a save waits for it, and while nothing does.
+local SAVE_MS, BACKGROUND_MS = 1500, 20000
+
+--- The command that is given `BufferState`s and prints their updates.
+---@type string[]?
+M.merger = nil
+
+---@type table<integer, uv.uv_fs_event_t>
+local watchers = {}
+--- When to look at each buffer whose file may have changed.
+---@type table<integer, integer>
+local due = {}
+local is_polling = false
+
+--- The update for when nothing could be merged: unsaved text stays, and the disk's version is kept beside it.
+---@param state table
+---@return table
+local function unmerged(state)
+  local lines = vim.split(vim.base64.decode(state.disk or ""):gsub("\n$", ""), "\r?\n")
+  return state.modified and { hunks = {}, conflict = { spots = {}, lines = lines } } or {}
+end
+
+---@param states table[]
+---@param result? vim.SystemCompleted
+---@return pinion.BufferUpdate[]
+local function updates_from(states, result)
+  local is_parsed, printed = pcall(vim.json.decode, result and result.stdout or "")
+  local updates = {}
+  for index, state in ipairs(states) do
+    local update = is_parsed and printed[index] or unmerged(state)
+    for _, hunk in ipairs(update.hunks or {}) do
+      hunk.lines = vim.tbl_map(vim.base64.decode, hunk.lines)
+    end
+    update.bufnr, update.tick, update.disk = state.bufnr, state.tick, state.disk and vim.base64.decode(state.disk)
+    updates[index] = update
+  end
+  return updates
+end
+
+---@param states table[]
+---@param on_exit? fun(result: vim.SystemCompleted)
+---@return vim.SystemObj? process Absent if it could not start, as when Node has been removed since
+local function start_merger(states, on_exit)
+  local options = { stdin = vim.json.encode(states), cwd = "/", timeout = BACKGROUND_MS }
+  local ok, process = pcall(vim.system, M.merger, options, on_exit)
+  return ok and process or nil
+end
+
+--- The states of those of these buffers that have a change to take in. A file that is gone may be on its way back.
+---@param candidates integer[]
+---@return table[]
+local function changed_among(candidates)
+  local present = vim.tbl_filter(function(bufnr)
+    return tracked.is_file(bufnr) and vim.uv.fs_stat(tracked.path(bufnr)) ~= nil
+  end, candidates)
+  vim.iter(present):each(tracked.notice_silent_save)
+  vim.iter(present):each(tracked.acknowledge_touch)
+  return tracked.behind(present)
+end
+
+---@param candidates integer[]
+---@param done fun()
+local function catch_up(candidates, done)
+  local states = changed_among(candidates)
+  if #states == 0 then
+    return done()
+  end
+  local finish = vim.schedule_wrap(function(result)
+    done()
+    for _, update in ipairs(updates_from(states, result)) do
+      queue.push(function()
+        buffers.apply({ updates = { update } })(function(applied, err)
+          if not applied and not err then
+            M.soon(update.bufnr)
+          end
+        end)
+      end)
+    end
+  end)
+  if not start_merger(states, finish) then
+    finish()
+  end
+end
+
+local function poll()
+  is_polling = next(due) ~= nil
+  if not is_polling then
+    return
+  end
+  vim.defer_fn(function()
+    queue.push(function()
+      -- An autocommand that waits, as a formatter does, may be in the middle of a save.
+      local ready = vim.tbl_filter(function(bufnr)
+        return due[bufnr] <= vim.uv.now() and vim.fn.state("x") == ""
+      end, vim.tbl_keys(due))
+      for _, bufnr in ipairs(ready) do
+        due[bufnr] = nil
+      end
+      local ok, err = pcall(catch_up, ready, poll)
+      if not ok then
+        poll()
+        error(err, 0)
+      end
+    end)
+  end, POLL_MS)
+end
+
+--- Has a buffer take in any change to its file, after `delay` milliseconds.
+---@param bufnr integer
+---@param delay? integer
+function M.soon(bufnr, delay)
+  due[bufnr] = vim.uv.now() + (delay or 0)
+  if not is_polling then
+    poll()
+  end
+end
+
+---@param bufnr integer
+function M.stop(bufnr)
+  if watchers[bufnr] then
+    watchers[bufnr]:close()
+    watchers[bufnr] = nil
+  end
+end
+
+--- Watches a buffer's file. Its folder is what is watched, since many programs replace a file.
+---@param bufnr integer
+function M.start(bufnr)
+  M.stop(bufnr)
+  if not tracked.is_file(bufnr) then
+    return
+  end
+  local path = tracked.path(bufnr)
+  local name, watcher = vim.fs.basename(path), assert(vim.uv.new_fs_event())
+  watchers[bufnr] = watcher
+  -- Where this fails, :checktime, a save and the end of a command still find the change.
+  watcher:start(vim.fs.dirname(path), {}, function(_, changed)
+    if changed == name then
+      M.soon(bufnr, QUIET_MS)
+    end
+  end)
+  if vim.uv.fs_stat(path) then
+    return
+  end
+  -- No autocommand can answer W13, so Neovim must stop thinking of the buffer as new.
+  vim.schedule(function()
+    queue.push(function()
+      if tracked.is_file(bufnr) and not tracked.base_of(bufnr).bytes then
+        tracked.acknowledge(bufnr)
+      end
+    end)
+  end)
+end
+
+--- Takes in what has changed on disk before a save, which would otherwise ask the user whether to erase it.
+---@return boolean stops
+function M.before_save()
+  local bufnr = vim.api.nvim_get_current_buf()
+  -- `:write!` means "mine alone".
+  local is_own_file = vim.fn.expand("<amatch>", true) == vim.api.nvim_buf_get_name(bufnr)
+  local states = vim.v.cmdbang == 0 and is_own_file and tracked.knows(bufnr) and changed_among({ bufnr }) or {}
+  if #states == 0 then
+    return false
+  end
+  local process = start_merger(states)
+  local update = updates_from(states, process and process:wait(SAVE_MS))[1]
+  -- To stop an auto-save in Insert mode would turn the user's next letters into commands.
+  local may_stop = vim.fn.mode(true) == "n"
+  update.stops_save = may_stop
+  if buffers.apply_now({ update }) then
+    return may_stop and update.conflict ~= nil
+  end
+  -- The file has changed yet again. It is not finished, so nothing may be written over it.
+  M.soon(bufnr, QUIET_MS)
+  vim.schedule(function()
+    vim.notify(("Not saved: %s is still changing on disk"):format(vim.fs.basename(states[1].path)), vim.log.levels.WARN)
+  end)
+  return true
+end
+
+--- Neovim has noticed a changed file, and asks about it only if told to.
+---@param bufnr integer
+function M.on_file_changed(bufnr)
+  if not tracked.is_file(bufnr) then
+    -- An autocommand of the user's own may have chosen already.
+    vim.v.fcs_choice = vim.v.fcs_choice == "" and "ask" or vim.v.fcs_choice
+    return
+  end
+  if not tracked.knows(bufnr) and vim.v.fcs_reason ~= "time" and vim.v.fcs_reason ~= "mode" then
+    tracked.track(bufnr, nil)
+  end
+  M.soon(bufnr)
+end
+
+return M
