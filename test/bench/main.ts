@@ -1,6 +1,7 @@
 // npm run bench -- [--rows 2,4] [--runs 5] [--only <subjects>] [--pi-nvim <path>] [--pi-config <path>]
-//   [--codecompanion <path> --plenary <path>]
+//   [--codecompanion <path> --plenary <path>] [--aider <virtualenv>]
 import { cpus, totalmem } from "node:os";
+import { setTimeout as delay } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { median } from "./measure.ts";
 import { openRig } from "./rig.ts";
@@ -21,7 +22,7 @@ import { subjectsFrom } from "./subjects.ts";
 
 /**
  * A case has the `rows` that it serves, a `title`, the names of its `subjects` with ours first, and
- * `measure(rig, subject)`, which gives each figure by its label.
+ * `measure(rig, subject)`, which gives each figure by its label. A long one may cap its `runs`, and ask for `minutes`.
  */
 const CASES = [
 	...starting,
@@ -49,6 +50,7 @@ const { values: options } = parseArgs({
 		"pi-config": text,
 		codecompanion: text,
 		plenary: text,
+		aider: text,
 	},
 });
 const subjects = subjectsFrom(options);
@@ -58,34 +60,53 @@ const wanted = (list, name) => !list || list.split(",").includes(String(name));
 const print = (line) => process.stdout.write(`${line}\n`);
 const round = (value) => Number(value.toPrecision(3)).toLocaleString("en");
 
+/** One measurement. A subject that fails or hangs costs only its own figure. */
+async function measureOnce({ measure, minutes = 5 }, name) {
+	const rig = await openRig(subjects[name].settings);
+	const late = delay(minutes * 60_000, undefined, { ref: false }).then(() => Promise.reject(new Error("Timed out")));
+	try {
+		return await Promise.race([measure(rig, subjects[name]), late]);
+	} catch (error) {
+		print(`${name} failed: ${error.message.split("\n")[0]}`);
+		process.exitCode = 1;
+		return {};
+	} finally {
+		await rig.close();
+	}
+}
+
+/** A line for each figure of each subject. `results` has each subject's runs, ours first. */
+function report(results) {
+	const [ours = []] = results.values();
+	const valuesOf = (runs, label) => runs.flatMap((figures) => figures[label] ?? []);
+	const labels = Object.keys(Object.assign({}, ...ours));
+	const width = Math.max(20, ...labels.map((label) => label.length));
+	for (const label of labels) {
+		for (const [name, runs] of results) {
+			const values = valuesOf(runs, label);
+			if (values.length === 0) continue;
+			const ratio = runs === ours ? "" : `ours is ${(median(valuesOf(ours, label)) / median(values)).toFixed(2)}x`;
+			const range = `(${round(Math.min(...values))} to ${round(Math.max(...values))})`;
+			const figure = round(median(values)).padStart(8);
+			print(`  ${label.padEnd(width)} ${name.padEnd(22)} ${figure} ${range.padEnd(20)} ${ratio}`);
+		}
+	}
+}
+
+const isPresent = (name) => subjects[name] && wanted(options.only, name);
+
 print(`${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);
 print(`Medians of ${options.runs} runs, with the range. Subjects take turns.`);
-// Fills Node's compile cache, as a user's earlier runs have.
-for (const name of ["pinion", "plain Pi with pinion"]) {
-	const rig = await openRig();
-	await starting.at(-1).measure(rig, subjects[name]).finally(rig.close);
-}
-for (const { rows, title, subjects: names, measure } of CASES) {
-	if (!rows.some((row) => wanted(options.rows, row))) continue;
-	const present = names.filter((name) => subjects[name] && wanted(options.only, name));
-	const results = new Map(present.map((name) => [name, []]));
-	for (let run = 0; run < Number(options.runs); run++) {
-		for (const name of present) {
-			const rig = await openRig(subjects[name].settings);
-			results.get(name).push(await measure(rig, subjects[name]).finally(rig.close));
-		}
+// Fills the caches of compiled code, as a user's earlier runs have.
+const firstRequest = starting.at(-1);
+for (const name of firstRequest.subjects.filter(isPresent)) await measureOnce(firstRequest, name);
+for (const each of CASES.filter(({ rows }) => rows.some((row) => wanted(options.rows, row)))) {
+	const runs = Math.min(Number(options.runs), each.runs ?? Infinity);
+	print(`\nRow ${each.rows.join(", ")}: ${each.title}${runs < options.runs ? ` (runs: ${runs})` : ""}`);
+	const results = new Map(each.subjects.filter(isPresent).map((name) => [name, []]));
+	for (let run = 0; run < runs; run++) {
+		for (const [name, figures] of results) figures.push(await measureOnce(each, name));
 	}
-	print(`\nRow ${rows.join(", ")}: ${title}`);
-	const [ours] = results.values();
-	for (const label of Object.keys(ours?.[0] ?? {})) {
-		for (const [name, runs] of results) {
-			const values = runs.map((figures) => figures[label]);
-			const ratio =
-				runs === ours ? "" : `ours is ${(median(ours.map((figures) => figures[label])) / median(values)).toFixed(2)}x`;
-			const range = `(${round(Math.min(...values))} to ${round(Math.max(...values))})`;
-			print(
-				`  ${label.padEnd(20)} ${name.padEnd(20)} ${round(median(values)).padStart(8)} ${range.padEnd(20)} ${ratio}`,
-			);
-		}
-	}
+	report(results);
 }
+process.exit();

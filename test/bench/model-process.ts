@@ -15,6 +15,7 @@ function paced(pieces, perSecond) {
 
 process.on("message", ({ reply, perSecond }) => {
 	model.script((request) => {
+		model.requests.length = 0;
 		process.send({ at: now(), bytes: request.bytes });
 		return perSecond ? { text: paced(reply.text, perSecond) } : reply;
 	});

@@ -1,15 +1,22 @@
 import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
 import { startNeovim } from "../support/neovim.ts";
 import { createSandbox, PI_CLI } from "../support/sandbox.ts";
+
+const COMPILED = `${tmpdir()}/pinion-bench-jiti`;
 
 /** A scratch home and a scripted model for one measurement. */
 export async function openRig(settings) {
 	const server = fork(`${import.meta.dirname}/model-process.ts`);
 	const [{ url }] = await once(server, "message");
 	const box = createSandbox(url);
+	// Pi keeps the TypeScript that it has compiled here, between a user's runs.
+	mkdirSync(COMPILED, { recursive: true });
+	symlinkSync(COMPILED, `${box.env.TMPDIR}/jiti`);
 	if (settings) box.write(`${box.home}/.pi/pi-config-settings.json`, settings);
 	const started = [];
 	const awaited = [];
@@ -36,7 +43,7 @@ export async function openRig(settings) {
 		/** Pi's CLI in RPC mode. `say` sends a prompt or command, and resolves once Pi has taken it. */
 		pi(subject) {
 			const options = { cwd: box.project, env: box.env, stdio: ["pipe", "pipe", "ignore"] };
-			const child = spawn(process.execPath, [PI_CLI, ...subject.cli, "--mode", "rpc"], options);
+			const child = spawn(process.execPath, [subject.entry ?? PI_CLI, ...subject.cli, "--mode", "rpc"], options);
 			const replies = [];
 			const lines = [];
 			createInterface({ input: child.stdout }).on("line", (line) => {

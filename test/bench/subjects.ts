@@ -43,7 +43,9 @@ export function subjectsFrom(options) {
 			// Its dashboard would listen on every interface.
 			settings: { pidash_enable: false, pidiff_enable: false, cli_agents: [], acpx_agents: [] },
 		},
+		aider: options.aider && { virtualenv: options.aider },
 		ripgrep: { program: true },
+		"Pi's library alone": { cli: [], entry: `${import.meta.dirname}/floor.mjs` },
 		"plain Pi": { cli: [] },
 		"plain Pi with pinion": { cli: ["-e", ROOT] },
 		"pi.nvim": options["pi-nvim"] && piNvim(options["pi-nvim"]),

@@ -9,6 +9,8 @@ export const coms = [
 		async measure(rig, subject) {
 			const [sender, receiver] = [rig.pi(subject), rig.pi(subject)];
 			await Promise.all([sender.say("/coms start --cname sender"), receiver.say("/coms start --cname receiver")]);
+			// pi-config greets each model in a turn of its own.
+			await delay(2000);
 			async function exchange() {
 				await delay(1000);
 				// The sender's turn goes on while the receiver answers.

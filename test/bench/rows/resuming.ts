@@ -30,7 +30,23 @@ const running = (messages) => async (rig, subject) => {
 	return timeResume(nvim, "<CR>");
 };
 
-export const resuming = [2000, 8000].flatMap((messages) => [
+const FURTHER = 10;
+
+/** The memory of each further session that has had an exchange. */
+async function further(rig, subject) {
+	const nvim = await warm(rig, subject);
+	const before = residentMegabytes(nvim.pid);
+	for (let count = 0; count < FURTHER; count++) {
+		await rig.script(`SESSION${count}`);
+		await nvim.command("Pi sessions new");
+		await delay(300);
+		await nvim.command("Pi prompt hello");
+		await visible(nvim, `SESSION${count}`);
+	}
+	return { MB: (residentMegabytes(nvim.pid) - before) / FURTHER };
+}
+
+const resumes = [2000, 8000].flatMap((messages) => [
 	{
 		rows: [6, 7],
 		title: `resume ${messages} messages from cold`,
@@ -44,3 +60,8 @@ export const resuming = [2000, 8000].flatMap((messages) => [
 		measure: running(messages),
 	},
 ]);
+
+export const resuming = [
+	...resumes,
+	{ rows: [7], title: `each of ${FURTHER} further sessions`, subjects: ["pinion"], measure: further },
+];

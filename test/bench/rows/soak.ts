@@ -86,6 +86,8 @@ export const soak = [
 		rows: ["soak"],
 		title: `${TURNS} turns with tools, subagents and a cron; growth from turn 100`,
 		subjects: ["pinion"],
+		runs: 1,
+		minutes: 20,
 		measure,
 	},
 ];

@@ -53,7 +53,7 @@ export const starting = [
 	{
 		rows: [3, 8],
 		title: "the same with no typing time",
-		subjects: ["pinion", "plain Pi", "plain Pi with pinion", "pi.nvim", "pi-config"],
+		subjects: ["pinion", "plain Pi", "plain Pi with pinion", "pi.nvim", "pi-config", "Pi's library alone"],
 		measure: firstRequest(0),
 	},
 ];

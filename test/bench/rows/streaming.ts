@@ -1,10 +1,20 @@
-import { cpuSeconds, visible, watchStalls } from "../measure.ts";
+import { cpuSeconds, now, visible, watchStalls } from "../measure.ts";
 import { deltas } from "../samples.ts";
 import { warm } from "../subjects.ts";
 
 const MARKER = "LASTTOKEN";
 
+/** How long the answer takes just to be read. */
+async function undrawn(rig, subject, text) {
+	const pi = rig.pi(subject);
+	await pi.say("hello");
+	const { asked } = await rig.script({ text });
+	await pi.say("more");
+	return { "ms to last token": now() - (await asked).at };
+}
+
 const burst = (count) => async (rig, subject) => {
+	if (subject.cli) return undrawn(rig, subject, deltas(count, MARKER));
 	const nvim = await warm(rig, subject);
 	const { asked } = await rig.script({ text: deltas(count, MARKER) });
 	await nvim.keys(`more${subject.send ?? "<CR>"}`);
@@ -23,7 +33,7 @@ const paced = (seconds) => async (rig, subject) => {
 	return { "s of CPU": cpuSeconds(nvim.pid) - before };
 };
 
-const ALL = ["pinion", "Pi's TUI", "pi.nvim", "pi.nvim unhighlighted", "codecompanion"];
+const ALL = ["pinion", "Pi's TUI", "pi.nvim", "pi.nvim unhighlighted", "codecompanion", "Pi's library alone"];
 
 export const streaming = [
 	{ rows: [4], title: "a burst of 100 KB in 20,000 deltas", subjects: ALL, measure: burst(20_000) },
@@ -34,5 +44,5 @@ export const streaming = [
 		subjects: ["pinion", "Pi's TUI", "pi.nvim unhighlighted"],
 		measure: paced(10),
 	},
-	{ rows: ["5b"], title: "the same for 40 s", subjects: ["pinion"], measure: paced(40) },
+	{ rows: ["5b"], title: "the same for 40 s", subjects: ["pinion"], runs: 1, measure: paced(40) },
 ];
