@@ -5,6 +5,7 @@ import {
 	type AgentSessionRuntime,
 	createAgentSessionRuntime,
 	getAgentDir,
+	type SessionStats,
 } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../core/errors.ts";
 import type { Editor } from "../editor/editor.ts";
@@ -64,6 +65,8 @@ export class Chat {
 	/** What a built-in command is doing, for the footer. */
 	#task: string | undefined;
 	#questions = 0;
+	/** Counting takes time in the session's length, so a run counts only after each answer. */
+	#stats: SessionStats | undefined;
 	#opening: Opening;
 	#runtime: AgentSessionRuntime | undefined;
 	#conversation: Conversation | undefined;
@@ -266,6 +269,7 @@ export class Chat {
 		if (STREAMING.has(event.type)) return;
 		if (event.type === "queue_update") this.footer.queue = event;
 		else if (event.type === "message_start" && event.message.role === "user") void settleUnclaimed(this);
+		else if (event.type === "turn_end") this.#stats = undefined;
 		else if (event.type === "agent_start") this.#fire("Started", {});
 		else if (event.type === "tool_execution_start")
 			this.#fire("ToolCall", { tool: event.toolName, id: event.toolCallId });
@@ -279,7 +283,8 @@ export class Chat {
 	#state(): ChatState | undefined {
 		if (!this.#runtime) return undefined;
 		const { session, footer } = this;
-		const { cost, contextUsage } = session.getSessionStats();
+		if (!this.#stats || !session.isStreaming) this.#stats = session.getSessionStats();
+		const { cost, contextUsage } = this.#stats;
 		const working = session.isStreaming ? (footer.workingMessage ?? "Working…") : undefined;
 		footer.activity = session.isCompacting ? "Summarising…" : (this.#task ?? working);
 		return {
