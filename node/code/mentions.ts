@@ -28,9 +28,20 @@ const PATH = String.raw`[\p{L}_$][\p{L}\p{N}_$]*(?:(?:\.#?|::)[\p{L}_$][\p{L}\p{
 /** A path that is a whole argument, element or right-hand side. */
 const VALUE = new RegExp(String.raw`(?<=(?:^\s{0,80}|[(,[{=]|[^:]:|\breturn) ?&?)${PATH}(?= ?(?:[,)\]};]|$))`, "gu");
 const CALLEE = new RegExp(String.raw`(?<![\p{L}\p{N}_$]|\bfn )(\.)?(${PATH})(?=!?\(|![[{]|::<)`, "gu");
-/** Where names are given to variables, in patterns and loops too. */
-const BINDER =
-	/\b(?:const|let|var|local|for|lambda)\b[^=;]{0,200}?(?:=|;|:$|\b(?:in|of)\b|$)|(?<![\w.])[\w, ]{1,200}:=|(?:\b\w{1,80}|\([^()]{0,200}\))(?= =>)|\bas \w+/g;
+/** Where names are given to variables. A loop, a pattern or a short function has many ways, of which these are usual. */
+const BINDER = new RegExp(
+	[
+		String.raw`\b(?:const|let|var|local|for|lambda)\b[^=;]{0,200}?(?:=|;|:$|\b(?:in|of)\b|$)`,
+		String.raw`(?<![\w.])[\w, ]{1,200}:=`,
+		String.raw`^\s*\w+(?:, \w+)+ =`,
+		String.raw`(?:\b\w{1,80}|\([^()]{0,200}\))(?= =>)`,
+		String.raw`\bas \w+`,
+	].join("|"),
+	"g",
+);
+const MAY_BIND = /=|\b(?:let|var|local|for|lambda|as)\b/;
+/** These let a field have a method's name, and then it is the field that is meant. */
+const FIELD: Partial<Record<Language, RegExp>> = { java: /^[^:]*$/, rust: /\./ };
 const NOT_NAMES = /^(nil|null|None|undefined|[tT]rue|[fF]alse|this|self|_|break|continue|return|pass|end|else)$/;
 
 /** A text's lines, with each string and comment as one mark. */
@@ -67,12 +78,14 @@ export function valuesIn(text: string, language: Language, declared: Extent[], s
 		const own = starts.get(line) ?? [];
 		around = [...around.filter(({ end }) => end >= line), ...own];
 		const until = around.at(-1)?.end ?? line;
-		for (const binder of code.match(BINDER) ?? [])
+		for (const binder of (MAY_BIND.test(code) && code.match(BINDER)) || [])
 			for (const name of binder.match(/[\w$]+/g) ?? []) variables.set(name, Math.max(until, variables.get(name) ?? 0));
-		for (const { name } of own) variables.delete(name);
+		const declaredHere = new Set(own.map(({ name }) => name));
+		for (const name of declaredHere) variables.delete(name);
 		for (const path of new Set(code.match(VALUE))) {
-			const isVariable = (variables.get(path) ?? 0) >= line || own.some(({ name }) => name === path);
-			if (!isVariable && !NOT_NAMES.test(path)) values.push([path.replaceAll("::", "."), line]);
+			const isVariable = (variables.get(path) ?? 0) >= line || declaredHere.has(path);
+			if (!isVariable && !NOT_NAMES.test(path) && !FIELD[language]?.test(path))
+				values.push([path.replaceAll("::", "."), line]);
 		}
 	}
 	return values;

@@ -1,9 +1,9 @@
 // From a question to the definitions that answer it. BM25 over whole files picks the candidates, and the definition in
 // each that has most of the question's rare words decides their order.
 import { termsOfPath } from "../../code/terms.ts";
-import { remembering } from "./graph/sources.ts";
 import type { Definition, Store } from "./map/store.ts";
 import { type Forms, formsIn } from "./question.ts";
+import { remembering } from "./remembering.ts";
 
 export interface Hit {
 	path: string;

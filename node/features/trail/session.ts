@@ -11,10 +11,11 @@ import { countOf } from "../../core/words.ts";
 import { type Buffers, buffersOf } from "../../workspace/buffers.ts";
 import { realPath } from "../../workspace/disk.ts";
 import type { Kit } from "../kit.ts";
-import { fileApi, findAll, hitRow, print, type Row, repoMap } from "./answers.ts";
+import { fileApi, findAll, hitRow, print, type Row } from "./answers.ts";
 import { type CodeMap, holdMap } from "./map/code-map.ts";
 import { indexPath, stampOf } from "./map/store.ts";
 import type { Progress } from "./map/update.ts";
+import { repoMap } from "./overview.ts";
 import { rank } from "./rank.ts";
 import { scopeOf, toolPath } from "./scope.ts";
 
@@ -29,6 +30,10 @@ const PATIENCE_MS = 30_000;
 const MOST_QUERY_CHARACTERS = 2000;
 
 const percent = ({ done, total }: Progress) => `${Math.floor((100 * done) / total)}%`;
+
+function refuseLong(what: string, text: string): void {
+	if (text.length > MOST_QUERY_CHARACTERS) throw new Error(`The ${what} is over ${MOST_QUERY_CHARACTERS} characters.`);
+}
 
 export class TrailSession {
 	/** The map of the session's own folder, once it is held. */
@@ -81,7 +86,7 @@ export class TrailSession {
 
 	findCode(ctx: ExtensionContext, query: string, limit: number, path?: string): Promise<Answer> {
 		if (!/[\p{L}\p{N}]/u.test(query)) throw new Error("The query has no word to search for.");
-		if (query.length > MOST_QUERY_CHARACTERS) throw new Error(`The query is over ${MOST_QUERY_CHARACTERS} characters.`);
+		refuseLong("query", query);
 		return this.#answer(ctx, async (map) => {
 			const scope = scopeOf(map, path, ctx.cwd);
 			const search = () => map.read((store) => rank(store, query, limit, scope));
@@ -96,6 +101,7 @@ export class TrailSession {
 
 	findAll(ctx: ExtensionContext, text: string, fixed?: boolean, path?: string): Promise<Answer> {
 		if (!text || /[\0\n]/.test(text)) throw new Error("The pattern must be one line, and not empty.");
+		refuseLong("pattern", text);
 		return this.#answer(ctx, (map) => findAll(map, { text, fixed }, scopeOf(map, path, ctx.cwd)));
 	}
 
@@ -110,8 +116,7 @@ export class TrailSession {
 	}
 
 	async traceCalls(ctx: ExtensionContext, symbol: string, direction: "in" | "out", depth: number): Promise<Answer> {
-		if (symbol.length > MOST_QUERY_CHARACTERS)
-			throw new Error(`The symbol is over ${MOST_QUERY_CHARACTERS} characters.`);
+		refuseLong("symbol", symbol);
 		const { traceCalls } = await import("./graph/traces.ts");
 		return this.#answer(ctx, (map) =>
 			map.read((store) => traceCalls(map.root, store, symbol.trim(), direction, depth)),
@@ -140,12 +145,8 @@ export class TrailSession {
 
 	async refresh(ctx: ExtensionContext): Promise<Answer> {
 		(await this.map(ctx.cwd)).rebuild();
-		return this.#answer(ctx, (map) => [
-			`The map has ${countOf(
-				map.read((store) => store.count()),
-				"file",
-			)}.`,
-		]);
+		const count = (map: CodeMap) => map.read((store) => store.count());
+		return this.#answer(ctx, (map) => [`The map has ${countOf(count(map), "file")}.`]);
 	}
 
 	status(): string {

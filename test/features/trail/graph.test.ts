@@ -131,6 +131,7 @@ impl Db {
 fn yes_nested<'a>(x: &'a str) { assert_eq!(vec![Db::open()], '"'); }
 fn no_text() { println!("Db::open()" /* Db::open() */); }
 fn maybe_method() { dbg!(all[0].open()); }
+fn no_field(db: Db) { take(db.open); }
 fn yes_value() { all.map(Db::open); }`,
 		},
 	],
@@ -177,7 +178,8 @@ function noUntyped(thing) { use(thing.run); }`,
 	Java: [
 		"a/Store.java:save",
 		{
-			"src/a/Store.java": "package a;\npublic class Store {\nvoid save() {}\nvoid yesOwn() { save(); }\n}",
+			"src/a/Store.java":
+				"package a;\npublic class Store {\nvoid save() {}\nvoid yesOwn() { save(); }\nboolean save;\nvoid noField() { use(save); }\nvoid yesReference() { later(this::save); }\n}",
 			"src/b/Store.java": "package b;\npublic class Store {\nvoid save() {}\n}",
 			"src/b/Near.java": "package b;\nclass Near {\nvoid noPackage(Store s) { s.save(); }\n}",
 			"src/c/Far.java":

@@ -2,9 +2,10 @@ import { readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { termsOf } from "../../../node/code/terms.ts";
-import { fileApi, hitRow, repoMap } from "../../../node/features/trail/answers.ts";
+import { fileApi, hitRow } from "../../../node/features/trail/answers.ts";
 import { digest } from "../../../node/features/trail/map/digest.ts";
 import { indexPath } from "../../../node/features/trail/map/store.ts";
+import { repoMap } from "../../../node/features/trail/overview.ts";
 import { rank } from "../../../node/features/trail/rank.ts";
 import { searchedBy } from "../../../node/features/trail/shell.ts";
 import { indexed, SHOP } from "./project.ts";
@@ -113,6 +114,9 @@ test("any text can be digested, in every language", async () => {
 		",",
 		"=",
 		'"',
+		"`",
+		"/*",
+		"m!(",
 		"\n",
 		"*",
 	];

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
 import { PLACES, world } from "../../support/world.ts";
@@ -44,6 +44,7 @@ test("the tools follow every change, keep to the project and outlive a damaged i
 		call("trail_file_api", { path: "src/money.ts" }),
 		call("trail_find_all", { pattern: "roundCents(", fixed: true, path: "src/billing" }),
 		call("trail_find_all", { pattern: "roundCents(" }),
+		call("trail_find_all", { pattern: "a".repeat(2001) }),
 		call("trail_trace_calls", { symbol: "roundCents" }),
 		call("trail_repo_map"),
 		call("trail_repo_map"),
@@ -54,6 +55,7 @@ test("the tools follow every change, keep to the project and outlive a damaged i
 		"1-3 export function roundCents(amount: number)",
 		"src/billing/invoice.ts:5 [computeInvoiceTotal] return roundCents(lines.reduce((a, b) => a + b, 0));",
 		expect.stringContaining("Bad regex"),
+		"The pattern is over 2000 characters.",
 		"src/money.ts:1 function roundCents is called by:\n  src/billing/invoice.ts:5 computeInvoiceTotal",
 		expect.stringContaining("src/billing/ (1 file) computeInvoiceTotal"),
 		expect.stringContaining("Call trail_find_code"),
@@ -88,6 +90,29 @@ test("the tools follow every change, keep to the project and outlive a damaged i
 		...Array(2).fill(expect.stringMatching(/^src\/money\.ts:1 export function roundCents/)),
 		expect.stringContaining("Call trail_find_code"),
 	]);
+});
+
+test("with too many folders to watch, the map still follows edits, commands and branches", async () => {
+	const { model, box } = await shop();
+	for (let n = 0; n < 10_000; n++) mkdirSync(`${box.project}/${n}`);
+	const pi = rpc(box);
+	const write = (path, content) => call("write", { path, content });
+	const stash = () => {
+		box.git("stash");
+		return find("roundCents");
+	};
+	const results = await turns(model, pi)(
+		"go",
+		find("roundCents"),
+		...[write("src/money.ts", "function giraffe() {}"), find("giraffe")],
+		...[write("new.ts", "function okapi() {}"), find("okapi")],
+		...[bash("echo 'def walrus(): pass' > new.py"), find("walrus")],
+		stash,
+	);
+	const files = [2, 4, 6, 7].map((place) => results[place].split(":")[0]);
+	expect(files).toEqual(["src/money.ts", "new.ts", "new.py", "src/money.ts"]);
+	await pi.say("/status");
+	expect(pi.notices().at(-1)).toMatch(/Code map: 5 files$/m);
 });
 
 test("the gate sends the first look at the code through the map, and nothing else", async () => {

@@ -1,7 +1,7 @@
 // What the work tree's diff against HEAD changes, by file.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { languageOf } from "../../../code/parse.ts";
+import { languageOf, MAX_PARSED_BYTES } from "../../../code/parse.ts";
 import { commitOf, fields, git, gitRoot } from "../../../core/git.ts";
 import { diffLines, splitLines } from "../../../workspace/lines.ts";
 import { decode } from "../../../workspace/text.ts";
@@ -26,7 +26,9 @@ async function changeOf(root: string, path: string, isNew: boolean): Promise<Cha
 			() => "",
 		);
 	const [before, after] = await Promise.all([
-		isNew ? "" : textOf(git(["cat-file", "blob", `HEAD:./${path}`], { cwd: root })),
+		isNew
+			? ""
+			: textOf(git(["cat-file", "blob", `HEAD:./${path}`], { cwd: root, mostMegabytes: MAX_PARSED_BYTES / 2 ** 20 })),
 		textOf(readFile(join(root, path))),
 	]);
 	const hunks = diffLines(splitLines(before), splitLines(after));

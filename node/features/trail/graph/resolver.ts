@@ -2,8 +2,9 @@
 import { extname } from "node:path";
 import type { Import } from "../../../code/imports.ts";
 import { type Binding, UNKNOWN } from "../../../code/references.ts";
+import { remembering } from "../remembering.ts";
 import type { Module } from "./modules.ts";
-import { type Declaration, familyOf, isCode, remembering, type Sources } from "./sources.ts";
+import { type Declaration, familyOf, isCode, type Sources } from "./sources.ts";
 
 /** Declarations, where a type stands for its values too, or a module. With neither, it is outside the project. */
 export interface Meaning {

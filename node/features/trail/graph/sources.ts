@@ -2,6 +2,7 @@
 import { type Language, languageOf } from "../../../code/parse.ts";
 import type { References } from "../../../code/references.ts";
 import type { Definition, Store } from "../map/store.ts";
+import { remembering } from "../remembering.ts";
 import { Modules } from "./modules.ts";
 
 /** A definition in its file. One question has one object for each. */
@@ -26,15 +27,6 @@ export const isCode = ({ kind }: Declaration): boolean =>
 /** Languages that can call one another share one. */
 export const familyOf = (language: Language): string =>
 	({ tsx: "javascript", typescript: "javascript", cpp: "c" })[language as string] ?? language;
-
-/** `compute`, done once for each key. */
-export function remembering<T>(compute: (key: string) => T): (key: string) => T {
-	const known = new Map<string, T>();
-	return (key) => {
-		if (!known.has(key)) known.set(key, compute(key));
-		return known.get(key) as T;
-	};
-}
 
 export class Sources {
 	readonly store: Store;

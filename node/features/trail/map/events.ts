@@ -16,7 +16,7 @@ const LOCAL = [0xef53, 0x9123683e, 0x58465342, 0x2fc12fc1, 0xf2f52010, 0xca451a4
 
 export class Events {
 	readonly #root: string;
-	readonly #marks = statePath("trail");
+	readonly #marks = statePath("trail-marks");
 	/** On macOS one watch covers a tree, and each new one would restart the stream, with a gap. */
 	readonly #isRecursive = process.platform === "darwin";
 	readonly #watches = new Map<string, FSWatcher | undefined>();
