@@ -115,7 +115,9 @@ local function spawn(run, install)
     vim.schedule(function()
       local how = signal ~= 0 and "was killed by signal " .. signal or "exited with status " .. code
       queue.push(function()
-        finish(run, ("%sThe host %s. :Pi log may say why."):format(last_words(offset), how))
+        -- One that was killed outright had no last words, and an earlier error would pass for the cause.
+        local words = signal == vim.uv.constants.SIGKILL and "" or last_words(offset)
+        finish(run, ("%sThe host %s. :Pi log may say why."):format(words, how))
       end)
     end)
   end)

@@ -1,5 +1,6 @@
 // The way of a submitted text: a built-in command, a shell command, or a prompt for Pi.
 import { setTimeout as delay } from "node:timers/promises";
+import { messageOf } from "../core/errors.ts";
 import { requireLease } from "../core/own-session.ts";
 import type { ChatEvents } from "../editor/protocol/chat.ts";
 import type { Chat } from "./chat.ts";
@@ -30,6 +31,39 @@ async function runShell(chat: Chat, text: string): Promise<void> {
 	} catch (error) {
 		shown.finish({ output: "", exitCode: undefined, cancelled: true });
 		throw error;
+	}
+}
+
+/** Hands a text to Pi. One that starts a turn is accepted only once written to the session, so no crash can lose it. */
+async function prompt(
+	chat: Chat,
+	{ text, followUp }: Submission,
+	accept: () => void,
+	release: () => void,
+): Promise<void> {
+	const { session } = chat;
+	let started = false;
+	let shownError: string | undefined;
+	const unsubscribe = session.subscribe((event) => {
+		if (!started || event.type !== "message_end") return;
+		// Pi writes a message right after this event.
+		if (event.message.role === "user") queueMicrotask(accept);
+		else if (event.message.role === "assistant") shownError = event.message.errorMessage;
+	});
+	try {
+		await session.prompt(text, {
+			streamingBehavior: followUp ? "followUp" : "steer",
+			preflightResult(outcome) {
+				started = outcome === "started";
+				if (!started) accept();
+				release();
+			},
+		});
+	} catch (error) {
+		// A turn that cannot be saved ends in that error, and then fails to save this too.
+		if (messageOf(error) !== shownError) throw error;
+	} finally {
+		unsubscribe();
 	}
 }
 
@@ -65,10 +99,7 @@ async function dispatch(chat: Chat, submission: Submission, accept: () => void, 
 	if (signal.aborted) return;
 	if (isCommand) taken();
 	// Pi ends a command's name only at a space.
-	await chat.session.prompt(known ? `/${name} ${args}`.trimEnd() : text, {
-		streamingBehavior: submission.followUp ? "followUp" : "steer",
-		preflightResult: taken,
-	});
+	await prompt(chat, { ...submission, text: known ? `/${name} ${args}`.trimEnd() : text }, accept, release);
 }
 
 async function takeInTurn(chat: Chat, submission: Submission): Promise<void> {

@@ -21,7 +21,9 @@ export function appendWhole(ctx: ExtensionContext, file: string): () => void {
 				const { content } = entry.message;
 				const texts =
 					typeof content === "string" ? [content] : content.flatMap((p) => (p.type === "text" ? p.text : []));
-				ctx.ui.setEditorText([...texts, ctx.ui.getEditorText()].filter(Boolean).join("\n\n"));
+				const { ui } = ctx;
+				// Later, since the chat is about to clear the prompt.
+				setImmediate(() => ui.setEditorText([...texts, ui.getEditorText()].filter(Boolean).join("\n\n")));
 			}
 			throw new Error(`The session could not be saved: ${messageOf(error)}`, { cause: error });
 		}
