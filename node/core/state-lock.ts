@@ -1,7 +1,17 @@
 // The lock of Pi's WebUI, which shares a file with us, used for every state file. Each contender keeps a record in the
 // lock folder. A record dies with its process, so a killed writer holds nobody up and a slow one is never overtaken.
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+	existsSync,
+	mkdirSync,
+	readdirSync,
+	readFileSync,
+	renameSync,
+	rmdirSync,
+	rmSync,
+	statSync,
+	writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { hasCode } from "./errors.ts";
@@ -57,20 +67,25 @@ export async function withLock<R>(
 
 	function enter(): boolean {
 		try {
-			mkdirSync(folder, { recursive: true, mode: 0o700 });
+			// With `recursive`, Node would report a read-only disk as ENOENT.
+			if (!existsSync(folder)) mkdirSync(folder, { mode: 0o700 });
 			writeFileSync(record, textOf("pending"), PRIVATE);
 			return true;
 		} catch (error) {
-			// The last one out has just removed the folder, or another program's lock is a file of that name.
-			if (hasCode(error, "ENOENT", "EEXIST")) return false;
+			// Someone has just made or removed the folder, or another program's lock is a file of that name.
+			if (hasCode(error, "ENOENT", "EEXIST", "ENOTDIR")) return false;
 			throw error;
 		}
 	}
 
 	function become(state: Claim["state"]): void {
 		const temporary = `${record}.${process.pid}.${randomBytes(4).toString("hex")}.tmp`;
-		writeFileSync(temporary, textOf(state), PRIVATE);
-		renameSync(temporary, record);
+		try {
+			writeFileSync(temporary, textOf(state), PRIVATE);
+			renameSync(temporary, record);
+		} finally {
+			rmSync(temporary, { force: true });
+		}
 	}
 
 	function take(): boolean {
@@ -91,12 +106,12 @@ export async function withLock<R>(
 		}
 	}
 
-	await until(enter);
 	try {
+		await until(enter);
 		await until(take);
 		return await work();
 	} finally {
-		rmSync(record, { force: true });
+		if (existsSync(record)) rmSync(record);
 		try {
 			rmdirSync(folder);
 		} catch {

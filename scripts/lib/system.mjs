@@ -1,7 +1,7 @@
 // What the set-up scripts share. They run before anything is installed, so they use only what Node 20 has.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { accessSync, constants, mkdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -70,6 +70,14 @@ export function isRunning(pid) {
 	}
 }
 
+/** One level at a time, since Node's recursive mkdir says "no such file" of a read-only disk. @param {string} folder */
+function makeFolder(folder) {
+	if (existsSync(folder)) return;
+	makeFolder(dirname(folder));
+	accessSync(dirname(folder), constants.W_OK);
+	mkdirSync(folder, { recursive: true });
+}
+
 /**
  * Does `work` while no other process holds the lock. The lock is a link to its holder's id, so it ends with it.
  * @template T
@@ -77,7 +85,7 @@ export function isRunning(pid) {
  * @param {() => Promise<T>} work
  */
 export async function withLock(lock, work) {
-	mkdirSync(dirname(lock), { recursive: true });
+	makeFolder(dirname(lock));
 	for (let tries = 0; !takeLock(lock); tries++) {
 		if (tries === 5) console.log(`Waiting for another installation, which holds ${lock}…`);
 		await sleep(100);

@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createInterface } from "node:readline";
 import { expect, onTestFinished } from "vitest";
 import { PI_CLI, ROOT } from "../support/sandbox.ts";
 
@@ -29,11 +28,16 @@ export function rpc(box, { args = [], env = {}, answer = () => ({ cancelled: tru
 	onTestFinished(() => child.kill("SIGKILL"));
 	const events = [];
 	const send = (message) => child.stdin.write(`${JSON.stringify(message)}\n`);
-	createInterface({ input: child.stdout }).on("line", (line) => {
-		const event = JSON.parse(line);
-		events.push(event);
-		if (["select", "input"].includes(event.method))
-			send({ type: "extension_ui_response", id: event.id, ...answer(event) });
+	// Not readline, which also ends a line at U+2028.
+	let unfinished = "";
+	child.stdout.setEncoding("utf8").on("data", (text) => {
+		const lines = (unfinished + text).split("\n");
+		unfinished = lines.pop();
+		for (const event of lines.map((line) => JSON.parse(line))) {
+			events.push(event);
+			if (["select", "input"].includes(event.method))
+				send({ type: "extension_ui_response", id: event.id, ...answer(event) });
+		}
 	});
 	const of = (type) => events.filter((event) => event.type === type);
 	return {

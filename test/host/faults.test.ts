@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, renameSync, rmdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { messageOf } from "../../node/core/errors.ts";
 import { rpc } from "../features/drive.ts";
 import { answer, store, user } from "../features/stored.ts";
 import { gate } from "../support/model.ts";
@@ -56,7 +57,7 @@ test("a prompt or draft that cannot be saved stays in the prompt", async () => {
 	renameSync(file, `${file}.aside`);
 	mkdirSync(file);
 	await nvim.pi("prompt second");
-	expect(await nvim.textOf("pinion-chat")).toContain("The session could not be saved");
+	expect((await nvim.textOf("pinion-chat")).match(/The session could not be saved/g)).toHaveLength(1);
 	await expect.poll(() => nvim.textOf("pinion-prompt")).toBe("second");
 	await expect.poll(() => nvim.lua("return vim.g.told")).toContain("cannot save");
 	await nvim.command("call win_gotoid(bufwinid('pinion://prompt')) | bwipeout");
@@ -86,4 +87,14 @@ test("a write that runs out of room leaves no part of a session's entry, nor of 
 	const limited = ["-c", 'ulimit -f 8; exec "$@"', "sh", process.execPath, "--input-type=module", "-e", script];
 	expect(execFileSync("sh", limited, { cwd: box.project, encoding: "utf8" }).match(/EFBIG/g)).toHaveLength(3);
 	expect([readdirSync(box.project), box.read("old")]).toEqual([["old"], "kept\n"]);
+});
+
+test("a state folder that cannot be written stops no prompt, and a read-only disk is called that", async () => {
+	const { model, box } = await world();
+	box.write(`${box.home}/.local/state/pinion`, "");
+	const pi = rpc(box);
+	await pi.say("one\u2028line");
+	expect([model.sent("user"), pi.of("extension_error")]).toEqual([["one\u2028line"], []]);
+	const misnamed = Object.assign(new Error("no such file"), { code: "ENOENT", syscall: "mkdir", path: "/a" });
+	expect(messageOf(misnamed)).toMatch(/^\/a .*read-only/);
 });
