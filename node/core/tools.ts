@@ -31,6 +31,11 @@ function isBuiltIn({ source, path }: ToolInfo["sourceInfo"]): boolean {
 	return source === "builtin" || path.startsWith("builtin:");
 }
 
+/** An extension's file, or its package, since one package may hold many. */
+function nameOf({ origin, baseDir, path }: ToolInfo["sourceInfo"]): string {
+	return displayPath(origin === "package" && baseDir ? baseDir : path);
+}
+
 /** Our tools and commands, and the one ordered pipeline that every tool call passes. */
 export class Tools {
 	readonly #pi: ExtensionAPI;
@@ -73,7 +78,7 @@ export class Tools {
 			const { name, namespace } = definition;
 			const owner = this.#pi.getAllTools().find((other) => other.name === name)?.sourceInfo;
 			if (owner && !isBuiltIn(owner)) {
-				this.yielded.set(name, displayPath(owner.path));
+				this.yielded.set(name, nameOf(owner));
 				return;
 			}
 			if (owner) this.replaced.add(name);
@@ -89,7 +94,7 @@ export class Tools {
 			const isRival = (other: { name: string; source: string }) =>
 				other.source === "extension" && other.name.replace(/:\d+$/, "") === name;
 			const owner = this.#pi.getCommands().find(isRival)?.sourceInfo;
-			if (owner) this.yielded.set(`/${name}`, displayPath(owner.path));
+			if (owner) this.yielded.set(`/${name}`, nameOf(owner));
 			else this.#pi.registerCommand(name, command);
 		});
 	}

@@ -103,11 +103,14 @@ function reporting(handler: RegisteredCommand["handler"]): RegisteredCommand["ha
 	};
 }
 
+const MOST_NAMED = 5;
+
 /** Names what other extensions have taken over, the first time that this user meets it. */
 async function tellOfYielded(yielded: Map<string, string>, ui: ExtensionContext["ui"]): Promise<void> {
-	const notices = [...Map.groupBy(yielded.keys(), (name) => yielded.get(name))].map(
-		([owner, names]) => `pinion.nvim leaves ${names.join(", ")} to ${owner}.`,
-	);
+	const notices = [...Map.groupBy(yielded.keys(), (name) => yielded.get(name))].map(([owner, names]) => {
+		const rest = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
+		return `pinion.nvim leaves ${names.slice(0, MOST_NAMED).join(", ")}${rest} to ${owner}.`;
+	});
 	const fresh = await updateState(statePath("notices.json"), (told) => {
 		const untold = notices.filter((notice) => !told[notice]);
 		for (const notice of untold) told[notice] = true;

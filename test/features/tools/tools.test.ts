@@ -191,3 +191,15 @@ test("other extensions' tools and commands win, which is said once; the rest loa
 	await again.say("/status");
 	expect(again.notices()).toEqual(["theirs"]);
 });
+
+test("a package that takes many names is told of in one short line", async () => {
+	const { box } = await world({ settings: { packages: ["./rivals"] } });
+	const names = ["tasks", "cron", "coms", "memory", "trail", "repair", "status"];
+	for (const name of names) {
+		const source = `export default (pi) => pi.registerCommand("${name}", { handler: async () => {} });`;
+		box.write(`${box.agentDir}/rivals/extensions/${name}.js`, source);
+	}
+	const pi = rpc(box);
+	await pi.say("/status");
+	expect(pi.notices()).toEqual([expect.stringMatching(/^pinion.nvim leaves (\S+ ){5}and 2 more to ~\S+\/rivals\.$/)]);
+});
