@@ -78,5 +78,12 @@ export function parseScores(path: string, text: string): JsonObject & { entries:
 	const { entries = {} } = data;
 	if (!isObject(entries) || !Object.values(entries).every(isObject))
 		throw new StateError(path, '"entries" is not an object of records');
+	// A rule that was typed as "Block" must still block.
+	for (const facts of Object.values(entries) as JsonObject[]) {
+		for (const key of ["trigger", "action", "verifier"]) {
+			const typed = facts[key];
+			if (typeof typed === "string") facts[key] = typed.trim().replace(/^\w+/, (word) => word.toLowerCase());
+		}
+	}
 	return Object.assign(data, { entries: entries as Record<string, Facts> });
 }
