@@ -16,7 +16,7 @@ const MOST_POINTERS = 3;
 const LEAST_COVERAGE = 0.3;
 const MOST_PROMPT_CHARACTERS = 2000;
 /** A search's time goes with the number of files that have each of its terms. This many take about 30 ms. */
-const MOST_LOOKUPS = 15_000;
+const MOST_LOOKUPS = 6000;
 
 /** The absolute paths that a call reads or searches. */
 function visitedBy({ toolName, input }: ToolCallEvent, cwd: string): string[] {
