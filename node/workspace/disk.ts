@@ -47,17 +47,19 @@ export function realPath(path: string): string {
 	}
 }
 
+const fits = (stat: fs.Stats) => stat.isSymbolicLink() || (stat.isFile() && stat.size <= MAX_FILE_MB * 2 ** 20);
+
 /** Whether the write path takes what is at `path`: nothing, a link, or a regular file within the limit. */
 export function isEditable(path: string): boolean {
 	const stat = statOf(path);
-	return !stat || stat.isSymbolicLink() || (stat.isFile() && stat.size <= MAX_FILE_MB * 2 ** 20);
+	return !stat || fits(stat);
 }
 
 export function readContent(path: string): Content | undefined {
 	const stat = statOf(path);
 	if (!stat) return undefined;
 	if (stat.isSymbolicLink()) return { bytes: fs.readlinkSync(path, "buffer"), mode: stat.mode };
-	if (!isEditable(path)) throw new Error(`${path} is not a regular file of at most ${MAX_FILE_MB} MB.`);
+	if (!fits(stat)) throw new Error(`${path} is not a regular file of at most ${MAX_FILE_MB} MB.`);
 	return { bytes: fs.readFileSync(path), mode: stat.mode };
 }
 

@@ -22,11 +22,14 @@ const DIFF = [
 	"--submodule=short",
 ];
 
+/** What a repository with no commits is compared with. */
+export const emptyTree = (root: string): Promise<string | undefined> =>
+	askGit(root, "hash-object", "-t", "tree", "/dev/null");
+
 /** The commit to compare with, and its name for people. */
 export async function baseOf(root: string): Promise<{ base?: string; against: string }> {
 	const [head, branch] = await Promise.all([commitOf(root, "HEAD"), askGit(root, "branch", "--show-current")]);
-	if (!head)
-		return { base: await askGit(root, "hash-object", "-t", "tree", "/dev/null"), against: "an empty repository" };
+	if (!head) return { base: await emptyTree(root), against: "an empty repository" };
 	const origins = [...TRUNKS, "HEAD"].map((name) => `origin/${name}`);
 	for (const trunk of branch && TRUNKS.includes(branch) ? [] : [...origins, ...TRUNKS]) {
 		const base = await askGit(root, "merge-base", trunk, "HEAD");

@@ -11,6 +11,9 @@ local QUIET_MS = 300
 local POLL_MS = 50
 --- How long the merger may take while a save waits for it, and while nothing does.
 local SAVE_MS, BACKGROUND_MS = 1500, 20000
+local SAVE_ATTEMPTS = 3
+--- Following a larger file unasked, such as a growing log, would be felt while typing.
+local MAX_WATCHED_BYTES = 2 ^ 20
 
 --- The command that is given `BufferState`s and prints their updates.
 ---@type string[]?
@@ -146,7 +149,8 @@ function M.start(bufnr)
   watchers[bufnr] = watcher
   -- Where this fails, :checktime, a save and the end of a command still find the change.
   watcher:start(vim.fs.dirname(path), {}, function(_, changed)
-    if changed == name then
+    local stat = changed == name and vim.uv.fs_stat(path)
+    if stat and stat.size <= MAX_WATCHED_BYTES then
       M.soon(bufnr, QUIET_MS)
     end
   end)
@@ -167,24 +171,28 @@ end
 ---@return boolean stops
 function M.before_save()
   local bufnr = vim.api.nvim_get_current_buf()
-  -- `:write!` means "mine alone".
   local is_own_file = vim.fn.expand("<amatch>", true) == vim.api.nvim_buf_get_name(bufnr)
-  local states = vim.v.cmdbang == 0 and is_own_file and tracked.knows(bufnr) and changed_among({ bufnr }) or {}
-  if #states == 0 then
+  -- `:write!` means "mine alone".
+  if vim.v.cmdbang == 1 or not is_own_file or not tracked.knows(bufnr) then
     return false
   end
-  local process = start_merger(states)
-  local update = updates_from(states, process and process:wait(SAVE_MS))[1]
   -- To stop an auto-save in Insert mode would turn the user's next letters into commands.
   local may_stop = vim.fn.mode(true) == "n"
-  update.stops_save = may_stop
-  if buffers.apply_now({ update }) then
-    return may_stop and update.conflict ~= nil
+  for attempt = 1, SAVE_ATTEMPTS do
+    local states = changed_among({ bufnr })
+    if #states == 0 then
+      return false
+    end
+    -- A file that changes faster than it can be merged is set aside whole.
+    local process = attempt == 1 and start_merger(states)
+    local update = updates_from(states, process and process:wait(SAVE_MS) or nil)[1]
+    update.stops_save = may_stop
+    if buffers.apply_now({ update }) then
+      return may_stop and update.conflict ~= nil
+    end
   end
-  -- The file has changed yet again. It is not finished, so nothing may be written over it.
-  M.soon(bufnr, QUIET_MS)
   vim.schedule(function()
-    vim.notify(("Not saved: %s is still changing on disk"):format(vim.fs.basename(states[1].path)), vim.log.levels.WARN)
+    vim.notify("Not saved: the file is still changing on disk", vim.log.levels.WARN)
   end)
   return true
 end

@@ -9,7 +9,7 @@ import {
 	resizeImage,
 } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
-import { askGit, commitOf, fields, git, gitRoot } from "../../core/git.ts";
+import { commitOf, fields, git, gitRoot } from "../../core/git.ts";
 import { attachment } from "../../core/mentions.ts";
 import { displayPath, resolvePath } from "../../core/paths.ts";
 import { countOf } from "../../core/words.ts";
@@ -17,6 +17,7 @@ import type { Editor } from "../../editor/editor.ts";
 import type { Excerpt } from "../../editor/protocol/context.ts";
 import { buffersOf } from "../../workspace/buffers.ts";
 import { isEditable, MAX_FILE_MB, realPath, statOf } from "../../workspace/disk.ts";
+import { emptyTree } from "../../workspace/git-diff.ts";
 import { bareLines } from "../../workspace/lines.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import { describeFinding, listed } from "../findings.ts";
@@ -36,6 +37,8 @@ interface Piece {
 
 /** About 250,000 tokens, which fills most models' context. */
 const MOST_CHARACTERS = 1_000_000;
+/** No diff of this size has few enough characters, so git is not left to finish it. */
+const MOST_DIFF_MB = 4;
 const MOST_ITEMS = 500;
 const MOST_IMAGES = 20;
 
@@ -162,10 +165,13 @@ export class Gatherer {
 	async #diff(): Promise<Piece> {
 		const cwd = await gitRoot(this.#ctx.cwd);
 		if (!cwd) throw new Error("this folder is not in a git repository.");
-		const base = (await commitOf(cwd, "HEAD")) ?? (await askGit(cwd, "hash-object", "-t", "tree", "/dev/null"));
+		const base = (await commitOf(cwd, "HEAD")) ?? (await emptyTree(cwd));
 		const plain = ["--no-color", "--no-ext-diff", "--no-textconv", "--no-relative"];
 		const [diff, others] = await Promise.all([
-			git(["-c", "core.quotePath=false", "diff", ...plain, "--find-renames", `${base}`, "--"], { cwd }),
+			git(["-c", "core.quotePath=false", "diff", ...plain, "--find-renames", `${base}`, "--"], {
+				cwd,
+				mostMegabytes: MOST_DIFF_MB,
+			}),
 			git(["ls-files", "--others", "--exclude-standard", "-z"], { cwd }),
 		]);
 		// An untracked file may be one that was never meant to leave this machine, so it is only named.

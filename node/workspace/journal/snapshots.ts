@@ -1,5 +1,5 @@
 // The state of a whole project at one moment, at the cost of one `git status` and the few files that it names.
-import { accessSync, constants, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
@@ -39,15 +39,7 @@ export interface Difference {
 	after?: Version;
 }
 
-function isStorable(path: string, stat: Stats): boolean {
-	if (stat.isSymbolicLink()) return true;
-	try {
-		accessSync(path, constants.R_OK);
-	} catch {
-		return false;
-	}
-	return stat.isFile() && stat.size <= MAX_SNAPSHOT_FILE_MB * 2 ** 20;
-}
+const fits = (stat: Stats) => stat.isSymbolicLink() || (stat.isFile() && stat.size <= MAX_SNAPSHOT_FILE_MB * 2 ** 20);
 
 function readIfPossible(path: string): Content | undefined {
 	try {
@@ -61,7 +53,9 @@ function readIfPossible(path: string): Content | undefined {
 async function eachWithPauses<T>(items: T[], visit: (item: T) => Promise<void> | void): Promise<void> {
 	let since = performance.now();
 	for (const item of items) {
-		await visit(item);
+		// Most visits have nothing to wait for, and a promise for each would show in a large project.
+		const visiting = visit(item);
+		if (visiting) await visiting;
 		if (performance.now() - since < 5) continue;
 		await breathe();
 		since = performance.now();
@@ -135,7 +129,7 @@ export class Snapshots {
 		await eachWithPauses(deviations, ({ name, isGone }) => {
 			const path = join(this.#root, name);
 			const stat = isGone ? undefined : statOf(path);
-			if (!stat || !isStorable(path, stat)) return void groups.drop.push(name);
+			if (!stat || !fits(stat)) return void groups.drop.push(name);
 			groups[stat.mode & 0o044 ? "add" : "secret"].push(name);
 			total += stat.size;
 		});
@@ -149,16 +143,17 @@ export class Snapshots {
 	/** Stores files as they are now. One that has just gone, or can no longer be read, gets no version. */
 	async #pack(names: string[]): Promise<{ name: string; version?: Version }[]> {
 		const files: { name: string; version?: Version }[] = [];
-		let [blobs, size] = [[] as Buffer[], 0];
-		await eachWithPauses(names, async (name) => {
+		const blobs: Buffer[] = [];
+		let size = 0;
+		await eachWithPauses(names, (name) => {
 			const content = readIfPossible(join(this.#root, name));
 			files.push({ name, version: content && { oid: idOf(content.bytes), mode: content.mode } });
 			if (content) blobs.push(content.bytes);
 			size += content?.bytes.length ?? 0;
 			if (size < PACK_BYTES && files.length < names.length) return;
 			this.#stop.signal.throwIfAborted();
-			await this.#store.pack(blobs);
-			[blobs, size] = [[], 0];
+			size = 0;
+			return this.#store.pack(blobs.splice(0));
 		});
 		return files;
 	}
@@ -179,10 +174,11 @@ export class Snapshots {
 		// A name that is not UTF-8 cannot be spelt here.
 		if (!stat) return path.includes("\uFFFD") ? { isLeftOut: true, signature: path } : { isLeftOut: false };
 		const signature = `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
-		if (!isStorable(path, stat)) return { isLeftOut: true, signature };
 		const known = this.#latest.get(path);
-		const content = known?.signature === signature ? undefined : readContent(path);
-		const now = known?.signature === signature ? known.now : content && this.#store.put(content);
+		if (known?.signature === signature) return { ...known, base: undefined };
+		const content = fits(stat) ? readIfPossible(path) : undefined;
+		if (!content) return { isLeftOut: true, signature };
+		const now = this.#store.put(content);
 		return { now, isLeftOut: false, signature: Date.now() - stat.ctimeMs > RACY_MS ? signature : undefined };
 	}
 }
