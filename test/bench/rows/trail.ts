@@ -122,15 +122,12 @@ async function measure(rig, subject) {
 	return { "ms a query": took.at(-1), ...labelled(figures) };
 }
 
-const only = (keep) => async (rig, subject) =>
-	Object.fromEntries(Object.entries(await measure(rig, subject)).filter(([label]) => keep(label === "ms a query")));
-
 export const trail = [
 	{
 		rows: [13],
-		title: "build and update the code map",
-		subjects: ["pinion", "aider"],
-		measure: only((isQuery) => !isQuery),
+		title: "build, update and ask the code map",
+		subjects: ["pinion", "aider", "ripgrep"],
+		runs: 3,
+		measure,
 	},
-	{ rows: [13], title: "ask the code map", subjects: ["pinion", "ripgrep"], measure: only((isQuery) => isQuery) },
 ];
