@@ -90,10 +90,11 @@ const hostAndExtension = build({
 
 // One CommonJS file starts sooner than ES modules do. Libraries of many small files load faster from inside it, and
 // the large ones stay out, so that a command loads only its own.
-const nek = build({
+const programs = build({
 	...common,
-	entryPoints: ["node/nek/main.ts"],
-	outfile: "dist/nek.cjs",
+	entryPoints: { nek: "node/nek/main.ts", merger: "node/workspace/merger.ts" },
+	outdir: "dist",
+	outExtension: { ".js": ".cjs" },
 	format: "cjs",
 	external: ["picomatch"],
 	minifyWhitespace: true,
@@ -115,7 +116,7 @@ const page = build({
 	jsxImportSource: "preact",
 });
 
-const outputFiles = (await Promise.all([hostAndExtension, nek, page])).flatMap((result) => result.outputFiles);
+const outputFiles = (await Promise.all([hostAndExtension, programs, page])).flatMap((result) => result.outputFiles);
 
 mkdirSync(dist, { recursive: true });
 // Chunks come first, so that no entry names one that is not there yet.

@@ -25,7 +25,6 @@ function overview(): string {
 
 async function run(name: string, args: string[]): Promise<Result> {
 	if (["--help", "-h", "help"].includes(name)) return { output: overview() };
-	if (name === "--catch-up") return (await import("./commands/catch-up.ts")).run();
 	const command = await COMMANDS.get(name)?.load();
 	if (!command) throw new NekError(`unknown command "${name}". Use one of: ${[...COMMANDS.keys()].join(", ")}.`);
 	const parsed = new Arguments(args, command.options);

@@ -10,7 +10,7 @@ import { noteSave } from "./journal/activity.ts";
 /** How long to wait for a busy Neovim before going on with the disk, which is safe only with no unsaved text. */
 const BRIEF = { timeout: 1500 };
 const FOLLOW_ATTEMPTS = 5;
-const MERGER = [process.execPath, join(packageRoot, "dist", "nek.cjs"), "--catch-up"];
+const MERGER = [process.execPath, join(packageRoot, "dist", "merger.cjs")];
 
 const all = new WeakMap<Editor, Buffers>();
 
