@@ -1,7 +1,8 @@
 // Each way of installing, with real npm and git, outside the checkout.
-import { execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { appendFileSync, existsSync, readdirSync, renameSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { expect, test, vi } from "vitest";
 import { quickfix } from "../support/editing.ts";
 import { call } from "../support/model.ts";
@@ -91,35 +92,38 @@ test("a bare clone builds at the first :Pi and after an update, and drops versio
 	await first.sees(/^.*\bok\b/m);
 });
 
-test("the extension loads after pi install of a git URL, and of a path", async () => {
-	const { box } = await world();
+test("pi install of a git URL, and of a path, does the main job, and beside the plugin loads once", async () => {
+	const place = await world();
+	const { box, model } = place;
 	const url = "https://git.invalid/owner/pinion.nvim";
 	box.git("config", "--global", `url.file://${await cloneOfCheckout(box)}.insteadOf`, url);
-	const pi = (args, input = "") =>
-		execFileSync(process.execPath, [PI_CLI, ...args], {
-			cwd: box.project,
-			env: { ...box.env, ...NPM_ENV },
-			input,
-			encoding: "utf8",
-			stdio: "pipe",
-		});
-	const extensionsWithCommands = () => {
-		const replies = pi(["--mode", "rpc"], '{"type":"get_commands"}\n')
-			.trim()
-			.split("\n")
-			.map((line) => JSON.parse(line));
-		return replies
-			.find(({ command }) => command === "get_commands")
-			.data.commands.map(({ sourceInfo }) => sourceInfo.path);
-	};
+	function pi(...args) {
+		const options = { cwd: box.project, env: { ...box.env, ...NPM_ENV } };
+		const running = promisify(execFile)(process.execPath, [PI_CLI, ...args], options);
+		running.child.stdin.end();
+		return running;
+	}
+	async function changeWithPi(...args) {
+		box.write("a.txt", "old\r\n");
+		model.script(call("write", { path: "a.txt", content: "new\n" }), "Changed it.");
+		expect(await pi(...args, "-p", "change it")).toEqual({ stdout: "Changed it.\n", stderr: "" });
+		// Pi's own write would drop the CR.
+		expect(box.read("a.txt")).toBe("new\r\n");
+	}
 
-	pi(["install", `git:${url}`]);
-	const cloned = join(box.agentDir, "git/git.invalid/owner/pinion.nvim");
-	expect(extensionsWithCommands()).toContain(join(cloned, "node/pinion.ts"));
+	await pi("install", `git:${url}`);
+	await changeWithPi();
 
 	const moved = join(box.base, "by-path");
-	renameSync(cloned, moved);
-	pi(["remove", `git:${url}`]);
-	pi(["install", moved]);
-	expect(extensionsWithCommands()).toContain(join(moved, "node/pinion.ts"));
+	renameSync(join(box.agentDir, "git/git.invalid/owner/pinion.nvim"), moved);
+	await pi("remove", `git:${url}`);
+	await pi("install", moved);
+	await changeWithPi();
+
+	// A second copy would leave its tools to the first, and note that it has said so.
+	await doMainJob(place, await place.neovim());
+	const terminal = await place.start("terminal");
+	await terminal.say("hello");
+	await terminal.sees(/hello.*\bok\b/s);
+	expect(existsSync(join(box.home, ".local/state/pinion/notices.json"))).toBe(false);
 });
