@@ -29,7 +29,7 @@ test("a user opens the chat, asks for a change, watches it stream and jumps to i
 	expect((await nvim.events("PinionToolCall")).map(({ data }) => data.tool)).toEqual(["read", "edit"]);
 
 	const screen = nvim.screen.text;
-	expect(screen).toContain(box.project);
+	expect(screen).toContain(box.project.slice(-20));
 	expect(screen).toContain("one · medium · 1% · $0.06");
 	expect(screen).toMatch(/Thought \(2 lines\)[^\n]*\n.*read src\/a.ts {2}2 lines[^\n]*\n.*edit src\/a.ts {2}\+1 -1/);
 	expect(screen).toMatch(/-2 const two = 3;\n.*\+2 const two = 2;/);

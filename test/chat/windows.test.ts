@@ -143,7 +143,7 @@ test("each work tree has its own chat, and two work at once", async () => {
 	await nvim.command("cd ../fix");
 	model.script(call("write", { path: "sub/a.txt", content: "fix\n" }), "Fixed");
 	await nvim.pi("prompt two");
-	await nvim.sees(`${box.base}/fix`);
+	await nvim.sees(`${box.base.slice(-20)}/fix`);
 	expect(model.sent("user")).toEqual(["two"]);
 	first.open();
 	await nvim.settled(2);

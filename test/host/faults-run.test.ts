@@ -50,7 +50,7 @@ async function schedule(seed) {
 		buffer: fc.constantFrom("closed", "clean", "unsaved"),
 	});
 	const circumstances = await fc.sample(fc.noBias(circumstance), { seed, numRuns: names.length });
-	return order.map((name, index) => ({ name, index, ...FAULTS[name], ...circumstances[index] }));
+	return order.map((name, index) => ({ name, index, ...circumstances[index], ...FAULTS[name] }));
 }
 
 class Run {
@@ -86,7 +86,8 @@ class Run {
 		}
 		const streaming = () => {
 			void this.nvim.sees(`Answer ${index} begins`).then(kill);
-			return { text: [text, gate()] };
+			// It goes on, so that a slow machine does not take it for a stall.
+			return { text: [text, ...Array(100).fill([200, "."]).flat()] };
 		};
 		this.model.intercept = () => replies.shift() ?? (when === "streaming" ? streaming : (reply?.(text) ?? text));
 	}

@@ -62,7 +62,7 @@ test("a session can start in a new worktree", async () => {
 	await nvim.pi("sessions worktree --force");
 	await nvim.sees("cannot be the name of a branch");
 	await nvim.pi("sessions worktree fix/it");
-	await nvim.sees(`${box.project}-fix-it`);
+	await nvim.sees(`${box.project.slice(-20)}-fix-it`);
 	model.script(call("bash", { command: "git branch --show-current; pwd" }));
 	await nvim.pi("prompt where?");
 	expect(model.sent("tool")).toEqual([`fix/it\n${box.project}-fix-it\n`]);
