@@ -2,6 +2,7 @@
 import type { Buffers } from "./buffers.ts";
 import { type Content, NEW_FILE_MODE, readContent, sameContent, writeContent } from "./disk.ts";
 import { type Edit, type OpenFile, openFile, type Plan, planEdit } from "./plan.ts";
+import { noteWrites, putBackTorn, type Write } from "./torn.ts";
 
 /** A file or buffer changed between `open` and `commit`. Nothing was written. */
 export class Stale extends Error {}
@@ -25,6 +26,8 @@ export async function retryingStale<T>(work: () => Promise<T>): Promise<T> {
 function stale(plans: Plan[]): Stale {
 	return new Stale(`${plans.map(({ file }) => file.path).join(", ")} kept changing, so nothing was written.`);
 }
+
+const writeOf = ({ file, disk }: Plan): Write => ({ path: file.path, before: file.disk, after: disk });
 
 /** Writes to the disk, and adds to `undo` what takes each write back. */
 function writeAll(plans: Plan[], undo: (() => void)[]): void {
@@ -67,6 +70,7 @@ export class Workspace {
 		const written = record?.(plans);
 		const open = plans.filter((plan) => plan.update);
 		const undo: (() => void)[] = [];
+		const forget = noteWrites(plans.map(writeOf));
 		try {
 			writeAll(
 				plans.filter((plan) => !plan.update),
@@ -79,6 +83,8 @@ export class Workspace {
 		} catch (error) {
 			for (const step of undo) step();
 			throw error;
+		} finally {
+			forget();
 		}
 		await written?.();
 		const behind = plans.filter(({ file, update }) => file.buffer && !update);
@@ -95,6 +101,8 @@ export class Workspace {
 			paths,
 			plans.flatMap(({ update }) => update ?? []),
 		);
+		// Neovim may have died in the middle of a file.
+		if (applied === undefined) putBackTorn(plans.map(writeOf));
 		if (applied === false || (!applied && plans.some(({ file }) => file.buffer?.modified))) throw stale(plans);
 		return applied === true;
 	}

@@ -15,7 +15,7 @@ subscribe("child_process", ({ process: child }) => child.once("spawn", () => not
 /** Writes only a share of the bytes and then fails or dies, if the plan names this file. */
 function strike(path, data, options) {
 	if (typeof path !== "string" || !fs.existsSync(PLAN)) return;
-	const { files, share, code, kill } = JSON.parse(fs.readFileSync(PLAN, "utf8"));
+	const { files, share, code } = JSON.parse(fs.readFileSync(PLAN, "utf8"));
 	if (!new RegExp(files).test(path)) return;
 	const bytes = Buffer.from(data);
 	// A full disk still takes what fits in a file's present blocks.
@@ -23,7 +23,7 @@ function strike(path, data, options) {
 	if (code !== "EROFS") writeFileSync(path, bytes.subarray(0, Math.floor(bytes.length * share)), options);
 	if (code) throw Object.assign(new Error(`${code}: ${REASONS[code]}, write`), { code });
 	fs.rmSync(PLAN);
-	process.kill(kill ?? process.pid, "SIGKILL");
+	process.kill(process.pid, "SIGKILL");
 }
 
 fs.writeFileSync = (...args) => {

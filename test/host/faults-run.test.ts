@@ -12,6 +12,12 @@ import { world } from "../support/world.ts";
 const { PINION_FAULT_SEED = 1, PINION_FAULT_RUNS = 1 } = process.env;
 const SEEDS = Array.from({ length: Number(PINION_FAULT_RUNS) }, (_, run) => Number(PINION_FAULT_SEED) + run);
 const KILLED = /✗ The host was killed/;
+const DIE_SAVING = `local write = vim.uv.fs_write
+	vim.uv.fs_write = function(fd, bytes, ...)
+		if not bytes:find("^line 1\\n") then return write(fd, bytes, ...) end
+		write(fd, bytes:sub(1, -30), ...)
+		vim.uv.kill(vim.uv.os_getpid(), "sigkill")
+	end`;
 const FILES = {
 	session: "/agent/sessions/",
 	"task list": "/\\.tasks-.*tmp$",
@@ -29,13 +35,14 @@ const FAULTS = {
 	"Neovim dies mid-stream": { kills: "neovim", when: "streaming" },
 	"the host dies mid-edit": { kills: "host", when: "editing", says: KILLED },
 	"Neovim dies mid-edit": { kills: "neovim", when: "editing" },
-	"Neovim dies mid-write": { kills: "neovim", files: "a\\.txt", closed: true },
 	...Object.fromEntries(
 		Object.entries(FILES).map(([name, files]) => [
 			`the host dies writing the ${name}`,
 			{ kills: "host", files, says: KILLED },
 		]),
 	),
+	"the host dies writing the edited file": { kills: "host", files: "a\\.txt", share: 0.9, closed: true, says: KILLED },
+	"Neovim dies writing the edited file": { kills: "neovim", when: "saving", buffer: "clean" },
 	"a full disk": { code: "ENOSPC", files: ".", says: /session could not be saved.*no space left/ },
 	"a full project": { code: "ENOSPC", files: "/project/", closed: true, says: /no space left/ },
 	"a read-only project": { code: "EROFS", files: "/project/", closed: true, says: /read-only file system/ },
@@ -105,7 +112,8 @@ class Run {
 
 		const victim = kills === "neovim" ? nvim.pid : await hostOf(nvim);
 		this.#script(step, () => process.kill(victim, "SIGKILL"));
-		if (files) box.write(join(this.folder, "plan"), { files, share, code, kill: victim });
+		if (files) box.write(join(this.folder, "plan"), { files, share, code });
+		if (step.when === "saving") await nvim.lua(DIE_SAVING);
 		const shownBefore = await nvim.textOf("pinion-chat");
 		const turn = `prompt Prompt ${index}.`;
 		if (says) {
@@ -122,9 +130,7 @@ class Run {
 		}
 		if (kills) await expect.poll(() => this.living()).toEqual([]);
 		rmSync(join(this.folder, "plan"), { force: true });
-		expect([before, before.replace(`line ${index + 10}\n`, `line ${index + 10} has been edited\n`)]).toContain(
-			box.read(path),
-		);
+		this.whole = [before, before.replace(`line ${index + 10}\n`, `line ${index + 10} has been edited\n`)];
 	}
 
 	/** The session goes on, with all that the user typed, and every file of ours opens. */
@@ -137,6 +143,7 @@ class Run {
 		await nvim.pi(`prompt Go on ${index}.`);
 		expect(await nvim.textOf("pinion-chat")).toContain(`Recovered ${index}.`);
 		expect(model.sent("tool").at(-1)).toContain("The first task");
+		expect(this.whole).toContain(box.read(this.path));
 		const draft = await nvim.textOf("pinion-prompt");
 		expect(draft).toContain(`Draft ${index}.`);
 		expect([...model.sent("user"), draft].join().split(`Prompt ${index}.`)).toHaveLength(2);

@@ -35,7 +35,9 @@ local function write(path, bytes)
   local count, err = vim.uv.fs_write(fd, bytes, 0)
   local is_whole = count == #bytes and vim.uv.fs_ftruncate(fd, #bytes)
   vim.uv.fs_close(fd)
-  assert(is_whole, err or ("%s could not be written in full"):format(path))
+  if not is_whole then
+    error(err or ("%s could not be written in full. The disk may be full."):format(path), 0)
+  end
 end
 
 --- Writes every file, or leaves them all as they were.

@@ -1,5 +1,7 @@
 // Edits beside the user: Pi's file tools through the write path, the journal around every other tool, and review.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { displayPath } from "../../core/paths.ts";
+import { recoverTorn } from "../../workspace/torn.ts";
 import type { Kit } from "../kit.ts";
 import type { WriteGuard, WritePath } from "../write-path.ts";
 import type { Review } from "./review/review.ts";
@@ -63,6 +65,10 @@ export function editing(kit: Kit): Editing {
 		await (await reviewing)?.refresh();
 	});
 
+	pi.on("resources_discover", (_event, ctx) => {
+		for (const path of recoverTorn())
+			ctx.ui.notify(`A crash left ${displayPath(path, ctx.cwd)} half written. It is back as it was.`, "warning");
+	});
 	pi.on("session_start", async (event, ctx) => {
 		if (event.reason === "fork") (await session(ctx)).inherit(ctx, event.previousSessionFile);
 		// A Neovim that was busy at Pi's start is linked a little later.
