@@ -62,7 +62,9 @@ end
 function M.is_free(chan)
   local mode = vim.api.nvim_get_mode().mode
   local idle = vim.uv.now() - last.at >= M.IDLE_MS
-  if not (idle or last.order) or vim.fn.state("mo") ~= "" or vim.fn.reg_recording() ~= "" then
+  -- An operator such as `cc` counts as pending for as long as its Insert mode lasts.
+  local unfinished = vim.fn.state(vim.startswith(mode, "i") and "m" or "mo") ~= ""
+  if not (idle or last.order) or unfinished or vim.fn.reg_recording() ~= "" then
     return false
   end
   if mode == "t" then
