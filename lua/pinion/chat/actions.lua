@@ -183,6 +183,20 @@ function M.map(chat, bufnr, scope)
   keys.map(bufnr, scope, M.of(chat, scope))
 end
 
+--- Takes the send key back from a completion plugin, which would accept a command that is typed in full, and not send it.
+---@param chat pinion.Chat
+function M.reclaim_send(chat)
+  local action = vim.iter(M.of(chat, "prompt")):find(function(each)
+    return each.name == "send"
+  end)
+  local is_taken = vim.iter(keys.of("prompt", action)):any(function(key)
+    return (fn.maparg(key, "i", false, true).desc or ""):find("%f[%w]cmp%f[%W]") ~= nil
+  end)
+  if is_taken then
+    keys.map(0, "prompt", { action })
+  end
+end
+
 --- Replaces extensions' shortcuts in the prompt.
 ---@param chat pinion.Chat
 ---@param shortcuts { key: string, desc: string }[]

@@ -54,7 +54,9 @@ local waiting
 function M.find(answer)
   local chat = require("pinion.chat.registry").by_id(vim.b.pinion_chat)
   waiting = chat and vim.b.pinion_sent ~= vim.b.changedtick and M.request(chat) and answer or nil
-  if not waiting then
+  if chat and waiting then
+    require("pinion.chat.actions").reclaim_send(chat)
+  else
     answer({ line = "", start = 0, items = {} })
   end
 end
