@@ -14,7 +14,9 @@ export interface ToolResult {
 
 /** The lines of output that show while a call runs. */
 const LIVE_LINES = 8;
-/** A diff, an error or the user's own command starts unfolded up to this length. */
+/** Calls whose result the user made: a `!command`, and an answer to a question. */
+const USERS_OWN = new Set(["!", "ask_user"]);
+/** One of those, a diff or an error starts unfolded up to this length. */
 const OPEN_LINES = 40;
 /** Pi's own tools stop well short of this. Of any other's output, the rest is only in the session file. */
 const MOST_CHARACTERS = 500_000;
@@ -77,7 +79,7 @@ export class ToolCall implements Block {
 		}
 		const changes = this.stage === "done" ? this.#changes() : undefined;
 		const body = changes ? diff(changes) : this.#output(output);
-		const open = (changes || this.stage === "failed" || this.name === "!") && body.lines.length <= OPEN_LINES;
+		const open = (changes || this.stage === "failed" || USERS_OWN.has(this.name)) && body.lines.length <= OPEN_LINES;
 		const count = (sign: string) => body.lines.filter((line) => line.startsWith(sign)).length;
 		const note = changes ? `+${count("+")} -${count("-")}` : open ? "" : countOf(body.lines.length, "line");
 		return {
@@ -100,7 +102,7 @@ export class ToolCall implements Block {
 		return row(
 			this.#mark(),
 			[` ${oneLine(this.name)} `, "PinionTool"],
-			[oneLine(subject || [listed(this.args), ...words].join(" ").trim())],
+			[oneLine(subject || [...words, listed(this.args)].join(" ").trim())],
 			[note && `  ${note}`, "PinionMuted"],
 		);
 	}
