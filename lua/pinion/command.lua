@@ -58,7 +58,7 @@ local subcommands = {
     relay.run("nvim-changed-files", args)
   end,
   terminal = function(args)
-    require("pinion.terminal").open(vim.split(args, "%s+", { trimempty = true }), settled)
+    require("pinion.terminal").open(args, settled)
   end,
   log = function()
     vim.cmd.split({ vim.fn.fnameescape(host.log), mods = { split = "botright" } })

@@ -4,6 +4,21 @@ local M = {}
 ---@type integer?
 local bufnr
 
+--- Splits arguments at spaces that are neither quoted nor escaped. An apostrophe in a word stays, and nothing is expanded.
+---@param typed string
+---@return string[]
+function M.split(typed)
+  local lpeg = vim.lpeg
+  local space = lpeg.S(" \t")
+  local escaped = "\\" * lpeg.C(space + lpeg.S([["']]))
+  local function between(quote)
+    return quote * (escaped + lpeg.C(1 - lpeg.P(quote))) ^ 0 * quote * #(space + -1)
+  end
+  local quoted = between('"') + between("'")
+  local word = lpeg.Ct(quoted + (lpeg.C("=") * quoted + escaped + lpeg.C(1 - space)) ^ 1) / table.concat
+  return lpeg.Ct((space ^ 0 * word) ^ 0):match(typed)
+end
+
 ---@param install pinion.Install
 ---@param args string[]
 local function start(install, args)
@@ -26,9 +41,10 @@ local function start(install, args)
 end
 
 --- Goes to the terminal that is running, or starts one. Arguments go to Pi, and always start a new one.
----@param args string[]
+---@param typed string
 ---@param on_done fun()
-function M.open(args, on_done)
+function M.open(typed, on_done)
+  local args = M.split(typed)
   ---@param line string
   local function on_progress(line)
     vim.notify(line)
