@@ -180,10 +180,15 @@ test(":Pi terminal runs Pi's own UI with our extension", async () => {
 	const { model, neovim } = await world();
 	const nvim = await neovim({ args: ["--cmd", "set nohidden"] });
 	model.script("From the terminal");
-	await nvim.keys(":Pi terminal<CR>");
+	const typed = String.raw` -n  "a b" 'say "hi"' --x="c d" e\ f what's Bob's "" $HOME "\"" "open`;
+	const split = ["-n", "a b", 'say "hi"', "--x=c d", "e f", "what's", "Bob's", "", "$HOME", '"', '"open'];
+	expect(await nvim.lua('return require("pinion.terminal").split(...)', typed)).toEqual(split);
+	await nvim.keys(':Pi terminal --append-system-prompt "Be very brief"<CR>');
 	await nvim.sees(/\[Extensions\]\n.*pinion/);
 	await nvim.keys("hello<CR>");
 	await nvim.sees("From the terminal");
+	expect(model.sent("user")).toEqual(["hello"]);
+	expect(JSON.stringify(model.requests[0].messages[0])).toContain("Be very brief");
 	await nvim.keys("<C-\\><C-n>:close<CR>");
 	await nvim.misses("From the terminal");
 	await nvim.keys(":Pi terminal<CR>");
@@ -208,4 +213,20 @@ test(":quit takes the chat as one window, and keeps it if Neovim refuses", async
 	await nvim.sees("E162");
 	await nvim.keys("<CR>:Pi<CR>");
 	await expect.poll(() => nvim.textOf("pinion-prompt")).toBe("my draft");
+});
+
+test("the chat keeps its share of a screen that changes size, in every tab and after the user's own resizing", async () => {
+	const nvim = await (await world()).neovim({ width: 80, height: 24 });
+	const width = () => expect.poll(() => nvim.lua("return vim.fn.winwidth(vim.fn.bufwinid('pinion://chat'))"));
+	await nvim.keys(":Pi<CR><Esc>");
+	await width().toBe(36);
+	await nvim.sees(/ Pi +\w+.* Prompt/s);
+	await nvim.api.uiTryResize(200, 50);
+	await width().toBe(90);
+	await nvim.keys(":vertical resize 50<CR>");
+	await expect.poll(() => nvim.screen.text.split("\n")[0].indexOf("│")).toBe(149);
+	await nvim.command("tabnew");
+	await nvim.api.uiTryResize(100, 24);
+	await nvim.keys("gt");
+	await width().toBe(25);
 });

@@ -1,6 +1,9 @@
 -- What the transcript's and the prompt's buffers have in common.
 local M = {}
 
+--- The ends of the buffers' names, which is all that most status lines and tab lines show.
+local TITLES = { chat = "Pi", prompt = "Prompt" }
+
 --- Whether a buffer is still there; :bdelete leaves one valid but empty.
 ---@param bufnr? integer
 ---@return boolean
@@ -13,7 +16,7 @@ end
 ---@param kind "chat"|"prompt"
 ---@return integer bufnr
 function M.create(chat, kind)
-  local name = ("pinion://%s/%s"):format(kind, chat.id)
+  local name = ("pinion://%s/%s/%s"):format(kind, chat.id, TITLES[kind])
   if vim.fn.bufexists(name) == 1 then
     vim.api.nvim_buf_delete(vim.fn.bufadd(name), { force = true })
   end

@@ -56,6 +56,25 @@ function M.open(bufnr)
   return api.nvim_open_win(bufnr, true, vim.tbl_extend("error", size, { split = SPLITS[window.layout], win = -1 }))
 end
 
+--- Notes the share of the screen that a split has, or gives it that share again if the screen has changed size.
+---@param winid integer
+function M.keep_share(winid)
+  local window = config.values.window
+  local axis = window.layout == "bottom" and "height" or "width"
+  if not SPLITS[window.layout] or window[axis] > 1 then
+    return
+  end
+  local measure, whole = api["nvim_win_get_" .. axis], axis == "width" and vim.o.columns or vim.o.lines
+  local last = vim.w[winid].pinion_size or { whole = whole }
+  local share = last.share
+  if last.whole ~= whole then
+    api["nvim_win_set_" .. axis](winid, math.floor(share * whole + 0.5))
+  elseif last.size ~= measure(winid) then
+    share = measure(winid) / whole
+  end
+  vim.w[winid].pinion_size = { whole = whole, size = measure(winid), share = share }
+end
+
 --- Gives the prompt's window `height` rows, and the transcript's the rest.
 ---@param transcript integer
 ---@param prompt integer

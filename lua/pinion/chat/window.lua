@@ -35,6 +35,8 @@ local COMMON = {
   winfixwidth = true,
   winfixbuf = true,
 }
+-- The bars are there to be read from any window, and many colour schemes all but hide those of the others.
+local HIGHLIGHTS = "NormalFloat:Normal,WinBarNC:WinBar"
 local OPTIONS = {
   chat = {
     foldenable = true,
@@ -43,9 +45,9 @@ local OPTIONS = {
     smoothscroll = true,
     conceallevel = 2,
     concealcursor = "",
-    winhighlight = "Folded:PinionFolded,NormalFloat:Normal",
+    winhighlight = "Folded:PinionFolded," .. HIGHLIGHTS,
   },
-  prompt = { winfixheight = true, winhighlight = "NormalFloat:Normal" },
+  prompt = { winfixheight = true, winhighlight = HIGHLIGHTS },
 }
 
 local group = api.nvim_create_augroup("PinionWindows", {})
@@ -116,9 +118,9 @@ local function fill(winid, bufnr, kind)
   for name, value in pairs(vim.tbl_extend("error", COMMON, OPTIONS[kind])) do
     vim.wo[winid][0][name] = value
   end
-  -- The default status line would show little but the end of our buffer's name.
+  -- The default status line would show a cut-off path and a position.
   if vim.go.statusline == api.nvim_get_option_info2("statusline", {}).default then
-    vim.wo[winid][0].statusline = kind == "chat" and " Pi%=%P " or " Prompt"
+    vim.wo[winid][0].statusline = kind == "chat" and " %t%=%P " or " %t"
   end
   api.nvim_win_call(winid, function()
     vim.bo.filetype = "pinion-" .. kind
@@ -146,6 +148,7 @@ function M.show(chat)
   api.nvim_set_current_win(covers and below or origin)
   M.refresh(chat)
   M.fit()
+  layout.keep_share(above)
   transcript.follow(chat)
   transcript.report(chat, true)
 end
@@ -258,6 +261,17 @@ api.nvim_create_autocmd({ "VimResized", "WinNew", "WinClosed" }, {
   callback = vim.schedule_wrap(function()
     queue.push(M.fit)
   end),
+})
+
+-- Neovim itself gives all of a change in the screen's size to one window. Other tabs learn of it when entered.
+api.nvim_create_autocmd({ "VimResized", "WinResized", "TabEnter" }, {
+  group = group,
+  callback = function()
+    local winid = pair().chat
+    if winid then
+      layout.keep_share(winid)
+    end
+  end,
 })
 
 -- A session file edits files in whichever window is current, which ours would refuse, and may want our buffers' names.
