@@ -6,8 +6,9 @@ import { resolvePath } from "../../core/paths.ts";
 import { projectRoot } from "../../core/settings.ts";
 import type { Kit } from "../kit.ts";
 import { memoryFolder } from "./folder.ts";
+import { type Entry, hasRule } from "./reading.ts";
 import { type Deed, isTriggered, requiredBefore } from "./rules.ts";
-import { type Entry, hasRule, type Memory, readMemory } from "./store.ts";
+import { type Memory, readMemory } from "./store.ts";
 
 const RUN_SECONDS = 60;
 
@@ -42,10 +43,8 @@ export class Enforcer {
 
 	/** The reason to refuse a call, if there is one. */
 	refusal(deed: Deed, ctx: ExtensionContext): string | undefined {
-		const {
-			problems: [problem],
-			entries,
-		} = readMemory(memoryFolder(ctx));
+		const { problems, entries } = readMemory(memoryFolder(ctx));
+		const [problem] = problems;
 		const acts = deed.command !== undefined || deed.paths.length > 0;
 		if (problem && acts && entries.some((entry) => entry.enforced && !hasRule(entry)))
 			return `The project's rules cannot be checked until the user mends this: ${problem.message}`;

@@ -64,7 +64,7 @@ export function memory(
 			(await import("./overlay.ts")).showMemory(kit.views(ctx), memoryFolder(ctx), changing(kit, writePath, ctx)),
 	});
 	kit.status(async (ctx) => {
-		const { readMemory, hasRule } = await import("./store.ts");
+		const [{ readMemory }, { hasRule }] = await Promise.all([import("./store.ts"), import("./reading.ts")]);
 		const { entries } = readMemory(memoryFolder(ctx));
 		return [`Memories: ${entries.length}, of which ${entries.filter(hasRule).length} enforced`];
 	});

@@ -1,7 +1,8 @@
 // `promotions.md`: skills and rules that memories suggest. None takes effect until the user accepts it.
 import { hashOf } from "../../core/hash.ts";
+import { type Entry, hasRule } from "./reading.ts";
 import { parseRule } from "./rules.ts";
-import { type Entry, hasRule, type Memory } from "./store.ts";
+import type { Memory } from "./store.ts";
 
 export interface Proposal extends Record<string, string | undefined> {
 	id: string;

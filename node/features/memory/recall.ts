@@ -4,13 +4,15 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Kit } from "../kit.ts";
 import { Embedder, type Nearest } from "./embedder.ts";
 import { memoryFolder } from "./folder.ts";
+import { type Entry, flawOf, hasRule } from "./reading.ts";
 import { describeRule } from "./rules.ts";
 import { lifecycleOf } from "./scores.ts";
-import { type Entry, hasRule, type Memory, readMemory } from "./store.ts";
+import { type Memory, readMemory } from "./store.ts";
 import { bm25 } from "./words.ts";
 
 const CHARACTERS_PER_TOKEN = 4;
 const RECALLED = 5;
+const MOST_FLAWS = 3;
 /** Letters that begin many words, so that a search for them gets the ranking code compiled. */
 const WARM_UP = "c p s t";
 /** A prompt does not wait longer for the embedding model, which may still be loading. */
@@ -69,6 +71,7 @@ export class Recall {
 	readonly #kit: Kit;
 	#embedder: Embedder | undefined;
 	#standing: { memory: Memory; lines: string[] } | undefined;
+	readonly #warned = new Set<string>();
 	/** What earlier prompts have brought into the context. */
 	readonly given = new Set<string>();
 
@@ -86,7 +89,7 @@ export class Recall {
 	standing(ctx: ExtensionContext): string | undefined {
 		const memory = readMemory(memoryFolder(ctx));
 		if (this.#standing?.memory !== memory) {
-			for (const { message } of memory.problems) ctx.ui.notify(message, "warning");
+			this.#warn(memory, ctx);
 			const fresh = standingLines(memory.entries, this.#kit.settings(ctx).memory_tokens);
 			const old = this.#standing?.lines ?? [];
 			const present = new Set(old.length > 0 ? memory.entries.map(lineOf) : []);
@@ -124,6 +127,22 @@ export class Recall {
 
 	end(): void {
 		this.#embedder?.end();
+	}
+
+	/** Says each thing once. */
+	#warn({ problems, entries }: Memory, ctx: ExtensionContext): void {
+		const flawed = entries.filter(flawOf);
+		const flaws = flawed
+			.slice(0, MOST_FLAWS)
+			.map(
+				(entry) => `"${entry.text}" in ${entry.file} is labelled as enforced, but is NOT enforced. ${flawOf(entry)}`,
+			);
+		const more = flawed.length > MOST_FLAWS ? [`Nor are ${flawed.length - MOST_FLAWS} more, which /memory marks.`] : [];
+		const fresh = [...problems.map(({ message }) => message), ...flaws, ...more].filter(
+			(text) => !this.#warned.has(text),
+		);
+		for (const text of fresh) this.#warned.add(text);
+		if (fresh.length > 0) ctx.ui.notify(fresh.join("\n"), "warning");
 	}
 
 	async #nearest(memory: Memory, query: string, ctx: ExtensionContext): Promise<Nearest> {

@@ -3,9 +3,11 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { runInNewContext } from "node:vm";
 import picomatch from "picomatch";
+import { requireAtMost } from "../../core/limits.ts";
 import { isInside, resolvePath } from "../../core/paths.ts";
 import { projectRoot } from "../../core/settings.ts";
-import type { RuleFields } from "./scores.ts";
+import { type RuleFields, withPlainKeyword } from "./scores.ts";
+import type { TypedRule } from "./topics.ts";
 
 /** A tool call, as far as rules look at it. */
 export interface Deed {
@@ -18,31 +20,40 @@ export interface Deed {
 const TRIGGER = /^(bash_contains|bash_regex|tool_name|file_modified)\s+(\S.*)$/s;
 const VERIFIER = /^tool_called\s+(\S+)\s+before\s+(\S.*)$/s;
 const MOST_PATTERN = 200;
+const MOST_CHARACTERS = 1000;
 const PATTERN_MS = 200;
 
-/** The stored form of a rule as a model or a proposal gives it. Throws for one that could never act. */
-export function parseRule({ trigger, action, verifier }: RuleFields): RuleFields {
-	if (verifier && !VERIFIER.test(verifier.trim()))
-		throw new Error('A verifier reads "tool_called <tool> before <text>".');
-	const checked = verifier ? { verifier: verifier.trim() } : {};
+/** The stored form of a rule as it is typed. Throws for one that could never act. */
+export function parseRule(typed: TypedRule): RuleFields {
+	const [trigger = "", action = "", verifier] = [typed.trigger, typed.action, typed.verifier].map((part = "") => {
+		requireAtMost(MOST_CHARACTERS, "Each part of a rule", part);
+		if (/[\r\n]/.test(part.trim())) throw new Error("Each part of a rule needs to be on one line.");
+		return withPlainKeyword(part);
+	});
+	if (verifier && !VERIFIER.test(verifier)) throw new Error('A verifier reads "tool_called <tool> before <text>".');
+	const checked = verifier ? { verifier } : {};
 	if (!trigger && !action) return checked;
-	const [, kind, operand = ""] = TRIGGER.exec(trigger?.trim() ?? "") ?? [];
+	const [, kind, operand = ""] = TRIGGER.exec(trigger) ?? [];
 	if (!kind)
 		throw new Error(
 			"A rule needs a trigger: bash_contains, bash_regex, tool_name or file_modified, and what to match.",
 		);
-	if (kind === "bash_regex" && operand.length > MOST_PATTERN)
-		throw new Error(`A pattern has at most ${MOST_PATTERN} characters.`);
-	if (kind === "bash_regex") new RegExp(operand);
-	const [, verb, command] = /^(block$|warn$|run_after(?=\s+(\S.*)$))/s.exec(action?.trim() ?? "") ?? [];
+	if (kind === "bash_regex") {
+		requireAtMost(MOST_PATTERN, "A pattern", operand);
+		new RegExp(operand);
+	}
+	const [, verb, command] = /^(block$|warn$|run_after(?=\s+(\S.*)$))/s.exec(action) ?? [];
 	if (!verb) throw new Error('A rule needs an action: block, warn or "run_after <command>".');
 	return { ...checked, trigger: `${kind} ${operand}`, action: verb, actionCommand: command };
 }
 
-export function describeRule({ trigger, action, actionCommand, verifier }: RuleFields): string {
-	return [trigger && `on ${trigger}: ${[action, actionCommand].filter(Boolean).join(" ")}`, verifier]
-		.filter(Boolean)
-		.join("; ");
+export function typedRule({ trigger, action, actionCommand, verifier }: RuleFields): TypedRule {
+	return { trigger, action: [action, actionCommand].filter(Boolean).join(" ") || undefined, verifier };
+}
+
+export function describeRule(rule: RuleFields): string {
+	const { trigger, action = "", verifier } = typedRule(rule);
+	return [trigger && `on ${trigger}: ${action}`, verifier].filter(Boolean).join("; ");
 }
 
 /** A pattern from a project's files may never finish. It then counts as a match, since it may be guarding something. */

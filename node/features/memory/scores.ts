@@ -1,4 +1,5 @@
 // What is known of each entry beside its text, in `memory-scores.jsonl`, and the score that follows from it.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { isObject, type JsonObject, parseState, StateError } from "../../core/state.ts";
 import type { Category, Line } from "./topics.ts";
 
@@ -8,6 +9,11 @@ export interface RuleFields {
 	actionCommand?: string;
 	verifier?: string;
 }
+
+export const NO_RULE = { trigger: undefined, action: undefined, actionCommand: undefined, verifier: undefined };
+
+/** A rule that was typed as "Block" must still block. */
+export const withPlainKeyword = (typed: string): string => typed.trim().replace(/^\w+/, (word) => word.toLowerCase());
 
 export interface Provenance {
 	sourceSession?: string;
@@ -29,7 +35,9 @@ export interface Facts extends RuleFields, Provenance {
 	supersededBy?: string;
 }
 
-export const PINNED_SCORE = 9999;
+const PINNED_SCORE = 9999;
+/** How many records are written out before other work gets a turn. */
+const SLICE = 500;
 const WEIGHTS: Record<string, number> = { explicit: 1, structural: 0.9, behavioral: 0.7, recurrence: 0.6 };
 /** The days in which a score falls to 1/e. */
 const DAYS: Record<Category, number> = { preference: 90, lesson: 60, pattern: 30, decision: 30, done: 14, mistake: 14 };
@@ -78,12 +86,21 @@ export function parseScores(path: string, text: string): JsonObject & { entries:
 	const { entries = {} } = data;
 	if (!isObject(entries) || !Object.values(entries).every(isObject))
 		throw new StateError(path, '"entries" is not an object of records');
-	// A rule that was typed as "Block" must still block.
 	for (const facts of Object.values(entries) as JsonObject[]) {
 		for (const key of ["trigger", "action", "verifier"]) {
 			const typed = facts[key];
-			if (typeof typed === "string") facts[key] = typed.trim().replace(/^\w+/, (word) => word.toLowerCase());
+			if (typeof typed === "string") facts[key] = withPlainKeyword(typed);
 		}
 	}
 	return Object.assign(data, { entries: entries as Record<string, Facts> });
+}
+
+/** The file's text. `records` is drawn on a slice at a time, since a large memory would hold up a streaming answer. */
+export async function scoresText(rest: JsonObject, records: Iterable<[key: string, record: Facts]>): Promise<string> {
+	const members: string[] = [];
+	for (const [key, record] of records) {
+		if (members.push(`${JSON.stringify(key)}:${JSON.stringify(record)}`) % SLICE === 0) await nextTurn();
+	}
+	const tail = JSON.stringify({ ...rest, lastRebuild: new Date().toISOString() }).slice(1);
+	return `{"entries":{${members.join(",")}},${tail}\n`;
 }

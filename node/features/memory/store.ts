@@ -1,87 +1,71 @@
-// A project's memory. Reading takes no lock and writes nothing; every change is made on a fresh reading, under one.
-import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
+// A project's memory. Reading takes no lock and writes nothing; every change is made on what is on disk, under one.
+import { lstatSync, statSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { forProcess } from "../../core/lifetimes.ts";
 import { displayPath } from "../../core/paths.ts";
-import { readText, StateError } from "../../core/state.ts";
+import type { StateError } from "../../core/state.ts";
 import { withLock } from "../../core/state-lock.ts";
-import { type Facts, keyOf, lifecycleOf, parseScores, scoreOf } from "./scores.ts";
-import { type Category, entryText, type Line, parseTopic, TOPICS, withChange, withLine } from "./topics.ts";
-import { type Corpus, corpusOf, overlap, wording } from "./words.ts";
+import {
+	type Entry,
+	hasRule,
+	MOST_MB,
+	noteWording,
+	type Reading,
+	readFolder,
+	readUpTo,
+	SCORES,
+	topicFiles,
+} from "./reading.ts";
+import { typedRule } from "./rules.ts";
+import { type Facts, keyOf, lifecycleOf, NO_RULE, scoreOf, scoresText } from "./scores.ts";
+import { type Category, entryText, type Line, TOPICS, withChange, withLine } from "./topics.ts";
+import { type Corpus, corpusOf, wordedAs } from "./words.ts";
 
-export interface Entry extends Line {
-	/** The name of its topic file. */
-	file: string;
-	facts: Facts;
-	score: number;
-}
-
-const SCORES = "memory-scores.jsonl";
-const MOST_FILE_BYTES = 16 * 2 ** 20;
 const LOCK = { timeout: 15_000, name: "memory lock" };
-/** A line that has no record takes over that of a vanished line with this share of its words. */
-const REWORDED = 0.6;
 const IGNORED = "*\n!topics/\n!topics/*.md\n";
 
-export const hasRule = ({ facts }: Entry): boolean => Boolean((facts.trigger && facts.action) || facts.verifier);
-const identity = (category: unknown, text: unknown): string => `${category} ${text}`;
+/** Has an entry's line state its rule, so that whoever gets the topic file gets the rule. */
+function label(entry: Entry): void {
+	const rule = typedRule(entry.facts);
+	entry.enforced = hasRule(entry);
+	// Another program's rule of several lines stays in its record.
+	entry.rule = entry.enforced && !/[\r\n]/.test(Object.values(rule).join()) ? rule : undefined;
+}
 
 /** The topic files and their records at one moment. Changes are made here, and then saved together. */
 export class Memory {
 	readonly folder: string;
-	entries: Entry[] = [];
-	/** The files that cannot be read. The others still count, and nothing is written until these are mended. */
-	readonly problems: StateError[] = [];
-	/** Each file's text, by its path below the folder, and those that have changed. */
-	readonly #files = new Map<string, string>();
+	entries: Entry[];
+	readonly problems: StateError[];
+	readonly #files: Reading["files"];
+	readonly #spare: Reading["spare"];
+	readonly #rest: Reading["rest"];
 	readonly #changed = new Set<string>();
-	readonly #scores: ReturnType<typeof parseScores>;
-	/** The records that no line has: those that were invalidated, or whose line is on another branch. */
-	readonly #spare: Map<string, Facts>;
 	#corpus: Corpus | undefined;
 
-	constructor(folder: string) {
+	constructor(folder: string, { entries, problems, files, spare, rest }: Reading) {
 		this.folder = folder;
-		const scoresFile = [SCORES, "memory-scores.json"].map((name) => join(folder, name)).find(existsSync);
-		this.#scores = (scoresFile && this.#unlessDamaged(() => parseScores(scoresFile, readText(scoresFile)))) || {
-			entries: {},
-		};
-		this.#spare = new Map(Object.entries(this.#scores.entries));
-		const keys = new Map(
-			[...this.#spare].flatMap(([key, facts]) => (facts.text ? [[identity(facts.class, facts.text), key]] : [])),
-		);
-		const seen = new Map<string, Entry>();
-		const unknown: Entry[] = [];
-		for (const file of topicFiles(folder)) {
-			const lastReinforced = statSync(join(folder, "topics", file)).mtime.toISOString();
-			for (const line of this.#unlessDamaged(() => parseTopic(this.text(`topics/${file}`))) ?? []) {
-				const id = identity(line.category, line.text);
-				const twin = seen.get(id);
-				if (twin) {
-					twin.pinned ||= line.pinned;
-					continue;
-				}
-				const key = keys.get(id) ?? keyOf(line);
-				const record = this.#spare.get(key);
-				// A line that is back after being invalidated starts afresh.
-				const isOwn = record && (record.text ?? line.text) === line.text && record.supersededBy === undefined;
-				const entry = {
-					...line,
-					file,
-					score: 0,
-					facts: isOwn ? record : { cue: "behavioral", firstSeen: lastReinforced, lastReinforced },
-				};
-				if (isOwn) this.#spare.delete(key);
-				else unknown.push(entry);
-				seen.set(id, entry);
-			}
-		}
-		this.entries = [...seen.values()];
-		this.#adoptReworded(unknown);
-		const now = Date.now();
-		for (const entry of this.entries) entry.score = scoreOf(entry, entry.facts, now);
+		this.entries = entries;
+		this.problems = problems;
+		this.#files = files;
+		this.#spare = spare;
+		this.#rest = rest;
+	}
+
+	/** One that can be changed while others still hold this one. */
+	copy(): Memory {
+		const entries = this.entries.map((entry) => ({ ...entry, facts: { ...entry.facts } }));
+		const files = new Map([...this.#files].filter(([path]) => path.startsWith("topics/")));
+		const { problems } = this;
+		return new Memory(this.folder, { entries, problems, files, spare: new Map(this.#spare), rest: this.#rest });
+	}
+
+	/** Whether the topic files hold just this. Their times alone could miss an edit by hand that came at once. */
+	get isOnDisk(): boolean {
+		const isSame = (path: string) => readUpTo(MOST_MB.markdown, join(this.folder, path)) === this.#files.get(path);
+		return this.problems.length === 0 && topicFiles(this.folder).every((file) => isSame(`topics/${file}`));
 	}
 
 	get corpus(): Corpus {
@@ -91,24 +75,22 @@ export class Memory {
 
 	/** The text of a file below the folder. */
 	text(path: string): string {
-		const file = join(this.folder, path);
-		if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MOST_FILE_BYTES)
-			throw new StateError(file, "it is over 16 MB");
-		if (!this.#files.has(path)) this.#files.set(path, readText(file));
+		if (!this.#files.has(path)) this.#files.set(path, readUpTo(MOST_MB.markdown, join(this.folder, path)));
 		return this.#files.get(path) ?? "";
 	}
 
 	setText(path: string, text: string): void {
-		if (text !== this.text(path)) this.#changed.add(path);
+		if (text === this.text(path)) return;
+		if (Buffer.byteLength(text) > MOST_MB.markdown * 2 ** 20)
+			throw new Error(`${path} would be over its limit of ${MOST_MB.markdown} MB. Move some of it to another file.`);
+		this.#changed.add(path);
 		this.#files.set(path, text);
 	}
 
 	find(text: string, category?: Category): Entry | undefined {
 		const candidates = this.entries.filter((entry) => !category || entry.category === category);
-		const wanted = wording(text);
-		return (
-			candidates.find((entry) => entry.text === text) ?? candidates.find((entry) => wording(entry.text) === wanted)
-		);
+		const isWorded = wordedAs(text);
+		return candidates.find((entry) => entry.text === text) ?? candidates.find((entry) => isWorded(entry.text));
 	}
 
 	get(text: string, category?: Category): Entry {
@@ -130,7 +112,7 @@ export class Memory {
 			score: 0,
 			facts: { evidenceCount: 1, firstSeen: now, lastReinforced: now, ...facts },
 		};
-		entry.enforced = hasRule(entry);
+		label(entry);
 		this.put(entry);
 		return entry;
 	}
@@ -155,11 +137,12 @@ export class Memory {
 		if (text !== old.text) {
 			if (this.entries.some((other) => other.category === entry.category && other.text === text))
 				throw new Error("Another memory already has that text.");
-			this.#noteWording(entry.facts, old.text);
+			noteWording(entry.facts, old.text);
 		}
 		Object.assign(entry.facts, change.facts);
 		Object.assign(entry, { text, pinned: change.pinned ?? entry.pinned });
-		entry.enforced = hasRule(entry);
+		// A label whose rule is missing or mistyped is somebody's to mend, and stays.
+		if (hasRule(entry) || "trigger" in (change.facts ?? {})) label(entry);
 		this.#rewrite(old, entry);
 	}
 
@@ -168,9 +151,9 @@ export class Memory {
 		this.#rewrite(entry, undefined);
 		this.entries = this.entries.filter((other) => other !== entry);
 		if (supersededBy === undefined) return;
-		const { trigger, action, actionCommand, verifier, ...rest } = entry.facts;
 		this.#spare.set(keyOf(entry), {
-			...rest,
+			...entry.facts,
+			...NO_RULE,
 			class: entry.category,
 			text: entry.text,
 			userState: "forgotten",
@@ -179,39 +162,33 @@ export class Memory {
 	}
 
 	async save(): Promise<void> {
-		const now = Date.now();
-		const records = new Map(this.#spare);
-		for (const entry of this.entries) {
-			let key = keyOf(entry);
-			while (records.has(key)) key += "+";
-			const score = scoreOf(entry, entry.facts, now);
-			const userState = entry.pinned ? "pinned" : entry.facts.userState === "forgotten" ? "forgotten" : "auto";
-			const derived = {
-				class: entry.category,
-				text: entry.text,
-				score,
-				userState,
-				lifecycle: hasRule(entry) ? "active" : lifecycleOf(score),
-			};
-			records.set(key, { evidenceCount: 1, ...entry.facts, ...derived });
-		}
-		const scores = { ...this.#scores, entries: Object.fromEntries(records), lastRebuild: new Date(now).toISOString() };
-		for (const file of [...this.#changed, SCORES].map((path) => join(this.folder, path))) {
+		const scores = await scoresText(this.#rest, this.#records());
+		for (const file of [...this.#changed, SCORES[0]].map((path) => join(this.folder, path))) {
 			if (lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink())
 				throw new Error(`${displayPath(file)} is a link, and memories are not written through one.`);
 		}
 		// The topics go first: they are the truth, and a line does without its record.
 		for (const path of this.#changed) await writeFileAtomic(join(this.folder, path), this.text(path));
-		await writeFileAtomic(join(this.folder, SCORES), `${JSON.stringify(scores)}\n`);
+		await writeFileAtomic(join(this.folder, SCORES[0]), scores);
 	}
 
-	#unlessDamaged<T>(read: () => T): T | undefined {
-		try {
-			return read();
-		} catch (error) {
-			if (!(error instanceof StateError)) throw error;
-			this.problems.push(error);
-			return undefined;
+	/** What the scores file is to hold. On the way, each entry comes to be as a new reading would give it. */
+	*#records(): Generator<[string, Facts]> {
+		const [now, keys] = [Date.now(), new Set(this.#spare.keys())];
+		yield* this.#spare;
+		for (const entry of this.entries) {
+			const { facts, category, text, pinned } = entry;
+			let key = keyOf(entry);
+			while (keys.has(key)) key += "+";
+			keys.add(key);
+			const score = scoreOf(entry, facts, now);
+			const userState = pinned ? "pinned" : facts.userState === "forgotten" ? "forgotten" : "auto";
+			const lifecycle = hasRule(entry) ? "active" : lifecycleOf(score);
+			entry.score = score;
+			facts.evidenceCount ??= 1;
+			Object.assign(facts, { class: category, text, score, userState, lifecycle });
+			// A rule has one home, so that one taken out of the topic file does not live on here.
+			yield [key, entry.rule ? { ...facts, ...NO_RULE } : facts];
 		}
 	}
 
@@ -220,43 +197,23 @@ export class Memory {
 			this.setText(`topics/${file}`, withChange(this.text(`topics/${file}`), old, line));
 		}
 	}
-
-	#noteWording(facts: Facts, text: string): void {
-		facts.history = [...(facts.history ?? []), { text, until: new Date().toISOString() }];
-	}
-
-	/** A rule goes along only while the line is still labelled as enforced. */
-	#adoptReworded(unknown: Entry[]): void {
-		const orphans = [...this.#spare].filter(([, facts]) => facts.text && facts.supersededBy === undefined);
-		for (const entry of unknown.length * orphans.length > 10_000 ? [] : unknown) {
-			const isSame = ([key, facts]: [string, Facts]) =>
-				this.#spare.has(key) && facts.class === entry.category && overlap(facts.text ?? "", entry.text) >= REWORDED;
-			const [key, facts] = orphans.find(isSame) ?? [];
-			if (!key || !facts) continue;
-			const { trigger, action, actionCommand, verifier, ...rest } = facts;
-			entry.facts = entry.enforced ? facts : rest;
-			this.#noteWording(entry.facts, facts.text ?? "");
-			this.#spare.delete(key);
-		}
-	}
-}
-
-function topicFiles(folder: string): string[] {
-	const topics = join(folder, "topics");
-	const entries = existsSync(topics) ? readdirSync(topics, { withFileTypes: true }) : [];
-	// A link could lead a cloned project's writes anywhere.
-	return entries.flatMap((entry) => (entry.isFile() && /\.md$/i.test(entry.name) ? entry.name : [])).sort();
 }
 
 const readings = forProcess("memory-readings", () => new Map<string, { stamp: string; memory: Memory }>());
 
-/** The memory as it is on disk, read again only when a file has changed, or an hour of decay has passed. */
-export function readMemory(folder: string): Memory {
-	const paths = [SCORES, "promotions.md", ...topicFiles(folder).map((file) => `topics/${file}`)];
+/** Differs when a file has changed, or an hour of decay has passed. */
+function stampOf(folder: string): string {
+	const paths = [...SCORES, "promotions.md", ...topicFiles(folder).map((file) => `topics/${file}`)];
 	const stats = paths.map((path) => statSync(join(folder, path), { throwIfNoEntry: false }));
-	const stamp = `${Math.floor(Date.now() / 3_600_000)} ${paths} ${stats.map((stat) => `${stat?.ino} ${stat?.size} ${stat?.ctimeMs}`)}`;
-	const known = readings.get(folder);
-	const memory = known?.stamp === stamp ? known.memory : new Memory(folder);
+	return `${Math.floor(Date.now() / 3_600_000)} ${paths} ${stats.map((stat) => `${stat?.ino} ${stat?.size} ${stat?.ctimeMs}`)}`;
+}
+
+/** The memory as it is on disk. */
+export function readMemory(folder: string): Memory {
+	const [stamp, known] = [stampOf(folder), readings.get(folder)];
+	if (known?.stamp === stamp) return known.memory;
+	const [memory, now] = [new Memory(folder, readFolder(folder)), Date.now()];
+	for (const entry of memory.entries) entry.score = scoreOf(entry, entry.facts, now);
 	readings.set(folder, { stamp, memory });
 	return memory;
 }
@@ -267,10 +224,13 @@ export async function changeMemory<R>(folder: string, change: (memory: Memory) =
 	const ignore = join(folder, ".gitignore");
 	if (!lstatSync(ignore, { throwIfNoEntry: false })) await writeFile(ignore, IGNORED);
 	return withLock(join(folder, ".lock"), LOCK, async () => {
-		const memory = new Memory(folder);
+		if (!readMemory(folder).isOnDisk) readings.delete(folder);
+		const memory = readMemory(folder).copy();
 		if (memory.problems[0]) throw memory.problems[0];
 		const result = change(memory);
 		await memory.save();
+		const stamp = stampOf(folder);
+		if (memory.isOnDisk) readings.set(folder, { stamp, memory });
 		return result;
 	});
 }

@@ -1,19 +1,21 @@
 // What the eight memory tools do.
 import type { AgentToolResult, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { requireAtMost } from "../../core/limits.ts";
 import { textResult } from "../../core/tools.ts";
 import { choose } from "../../views/dialogs.ts";
 import type { Kit } from "../kit.ts";
 import type { Change } from "./changing.ts";
 import { memoryFolder } from "./folder.ts";
 import { promote } from "./proposals.ts";
+import { type Entry, hasRule } from "./reading.ts";
 import { lineOf, type Recall } from "./recall.ts";
 import { describeRule, parseRule } from "./rules.ts";
 import type { Input, Verb } from "./schema.ts";
 import { lifecycleOf, type Provenance } from "./scores.ts";
-import { type Entry, hasRule, type Memory, readMemory } from "./store.ts";
+import { type Memory, readMemory } from "./store.ts";
 import { think } from "./thinking.ts";
 import { type Category, entryText } from "./topics.ts";
-import { overlap } from "./words.ts";
+import { overlapping } from "./words.ts";
 
 interface Call {
 	kit: Kit;
@@ -24,7 +26,7 @@ interface Call {
 type Tool<V extends Verb> = (input: Input<V>, call: Call) => Promise<string | AgentToolResult>;
 
 const SIMILAR = 0.5;
-const MOST = { found: 30, reflected: 15, consolidated: 300 };
+const MOST = { found: 30, reflected: 15, consolidated: 300, characters: 20_000 };
 const REFLECT = `Answer the question from the numbered memories alone, in a few plain sentences. Cite each that you use as [n]. Say so if they disagree, or do not answer it.`;
 const CONSOLIDATE = `Review these numbered memories of a software project. Write four short sections, citing entries as [n]: "Patterns" that recur, "Contradictions", "Merges" with the merged wording, and "Skill candidates" for workflows of three or more steps. Write "None" where there is nothing. Pinned and enforced entries are not to be merged away.`;
 
@@ -32,7 +34,7 @@ const numbered = (entries: Entry[]): string[] =>
 	entries.map((entry, index) => `[${index + 1}] ${lineOf(entry).slice(2)}`);
 
 export function scoreLine({ pinned, score, facts }: Entry): string {
-	return `${pinned ? "pinned" : `score ${score.toFixed(2)}, ${lifecycleOf(score)}`}, evidence ${facts.evidenceCount ?? 1}`;
+	return `${pinned ? "never fades" : `score ${score.toFixed(2)}, ${lifecycleOf(score)}`}, evidence ${facts.evidenceCount ?? 1}`;
 }
 
 function provenanceOf({ sourceSession, derivedFrom, informs }: Provenance): Provenance {
@@ -93,10 +95,13 @@ const TOOLS: { [V in Verb]: Tool<V> } = {
 				memory.update(same, { pinned: pinned || same.pinned, facts });
 				return reinforce(memory, same);
 			}
+			const isSimilar = overlapping(text, SIMILAR);
 			const similar = memory.entries
-				.filter((other) => overlap(other.text, text) >= SIMILAR)
-				.slice(0, 3)
-				.map(lineOf);
+				.values()
+				.filter((other) => isSimilar(other.text))
+				.take(3)
+				.map(lineOf)
+				.toArray();
 			const entry = memory.add(
 				category,
 				text,
@@ -125,7 +130,7 @@ const TOOLS: { [V in Verb]: Tool<V> } = {
 		const memory = readMemory(memoryFolder(ctx));
 		const lines = [...Map.groupBy(memory.entries, ({ file }) => file)].map(([file, entries]) => {
 			const hotness = entries.reduce((total, { score }) => total + score, 0);
-			return `${file}: ${entries.length} entries, hotness ${hotness.toFixed(2)}, about ${Math.ceil(memory.text(`topics/${file}`).length / 4)} tokens`;
+			return `${file}: ${entries.length} ${entries.length === 1 ? "entry" : "entries"}, hotness ${hotness.toFixed(2)}, about ${Math.ceil(memory.text(`topics/${file}`).length / 4)} tokens`;
 		});
 		return [...lines, ...memory.entries.filter(hasRule).map(lineOf)].join("\n") || "There are no memories yet.";
 	},
@@ -158,6 +163,7 @@ const TOOLS: { [V in Verb]: Tool<V> } = {
 };
 
 export async function runTool(verb: Verb, input: unknown, call: Call): Promise<AgentToolResult> {
+	requireAtMost(MOST.characters, "A call to a memory tool", input);
 	const result = await TOOLS[verb](input as never, call);
 	return typeof result === "string" ? textResult(result) : result;
 }

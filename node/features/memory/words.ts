@@ -75,7 +75,7 @@ export function bm25(corpus: Corpus, query: string): Matches {
 }
 
 /** Two texts with one wording differ only in letter case, spacing, articles and a final stop. */
-export function wording(text: string): string {
+function wording(text: string): string {
 	return text
 		.toLowerCase()
 		.replace(/(?<!\S)(?:a|an|the) (?=\S)/g, "")
@@ -84,11 +84,24 @@ export function wording(text: string): string {
 		.trim();
 }
 
-/** The share of words that two texts have in common. It says nothing of whether they agree. */
-export function overlap(one: string, other: string): number {
-	const [a, b] = [one, other].map((text) => new Set(wording(text).match(/[\p{L}\p{N}]+/gu))) as [
-		Set<string>,
-		Set<string>,
-	];
-	return a.intersection(b).size / (a.union(b).size || 1);
+/** A test for having the wording of `text`. A look for its longest word spares most texts the rest. */
+export function wordedAs(text: string): (other: string) => boolean {
+	const wanted = wording(text);
+	const longest = wanted.split(" ").reduce((a, b) => (b.length > a.length ? b : a));
+	return (other) => other.toLowerCase().includes(longest) && wording(other) === wanted;
+}
+
+const wordsOf = (text: string): Set<string> => new Set(wording(text).match(/[\p{L}\p{N}]+/gu));
+
+/** A test for having this share of words in common with `text`. It says nothing of whether they agree. */
+export function overlapping(text: string, share: number): (other: string) => boolean {
+	const own = wordsOf(text);
+	const list = [...own];
+	return (other) => {
+		const lower = other.toLowerCase();
+		// Most texts fail this, which is far cheaper than splitting them into words.
+		if (list.filter((word) => lower.includes(word)).length < share * own.size) return false;
+		const theirs = wordsOf(other);
+		return own.intersection(theirs).size / (own.union(theirs).size || 1) >= share;
+	};
 }

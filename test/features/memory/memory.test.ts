@@ -7,6 +7,8 @@ import { load } from "../children.ts";
 import { open, rpc } from "../drive.ts";
 
 const LESSONS = ".pi/memory/topics/lessons.md";
+const ruled =
+	"# Lessons\n\n- [lesson] Keep commits small *(enforced)*\n  - trigger: `bash_contains add -A`\n  - action: `block`\n";
 const loadMemory = call("tool_search", { query: "memory", limit: 10 });
 const add = (text, more) => call("memory_add", { category: "lesson", text, ...more });
 const bash = (command) => call("bash", { command });
@@ -160,12 +162,10 @@ test.each(PLACES)("/memory searches, pins, edits, deletes and takes a proposal (
 	await nvim.step("<C-t>", /pinned +Retry/);
 	await nvim.step("<CR>", "Edit this lesson");
 	await nvim.step(" twice<CR>", "Was: Retry flaky uploads");
-	expect(box.read(LESSONS)).toBe(
-		"# Lessons\n\n- [lesson] Keep commits small *(enforced)*\n- [lesson] Retry flaky uploads twice *(pinned)*\n",
-	);
+	expect(box.read(LESSONS)).toBe(`${ruled}- [lesson] Retry flaky uploads twice *(pinned)*\n`);
 	await nvim.step("<C-x>", "Delete this memory?");
 	await nvim.keys("<CR>");
-	await expect.poll(() => box.read(LESSONS)).toBe("# Lessons\n\n- [lesson] Keep commits small *(enforced)*\n");
+	await expect.poll(() => box.read(LESSONS)).toBe(ruled);
 });
 
 test("with the embedding model, a search finds an entry that shares no word with it", {

@@ -1,14 +1,15 @@
 import { execFile } from "node:child_process";
-import { symlinkSync } from "node:fs";
+import { cpSync, symlinkSync } from "node:fs";
 import { promisify } from "node:util";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { apply, revert } from "../../../node/features/memory/dream-changes.ts";
 import { unread } from "../../../node/features/memory/dream-sources.ts";
 import { promote, proposalsOf } from "../../../node/features/memory/proposals.ts";
+import { flawOf, readFolder } from "../../../node/features/memory/reading.ts";
 import { Recall, ranked } from "../../../node/features/memory/recall.ts";
 import { isTriggered, parseRule } from "../../../node/features/memory/rules.ts";
-import { keyOf } from "../../../node/features/memory/scores.ts";
+import { keyOf, NO_RULE } from "../../../node/features/memory/scores.ts";
 import { changeMemory, readMemory } from "../../../node/features/memory/store.ts";
 import { entryText, parseTopic, withChange, withLine } from "../../../node/features/memory/topics.ts";
 import { createSandbox, ROOT } from "../../support/sandbox.ts";
@@ -118,8 +119,10 @@ test("a malformed rule is refused, and each trigger matches what it names", () =
 		{ trigger: "bash_regex (", action: "warn" },
 		{ trigger: "tool_name x", action: "run_after" },
 		{ verifier: "ask first" },
+		{ trigger: "tool_name x", action: "run_after a\nb" },
+		{ trigger: `tool_name ${"x".repeat(1000)}`, action: "warn" },
 	];
-	for (const rule of bad) expect(() => parseRule(rule)).toThrow(/needs|reads|Invalid regular/);
+	for (const rule of bad) expect(() => parseRule(rule)).toThrow(/needs|reads|at most|Invalid regular/);
 	const hits = (trigger, deed) => isTriggered({ trigger }, { tool: "bash", paths: [], ...deed }, "/p");
 	expect(hits("bash_regex ^git\\s+push", { command: "git  push" })).toBe(true);
 	expect(hits("bash_regex ^git\\s+push", { command: "echo git push" })).toBe(false);
@@ -233,4 +236,61 @@ test("a dream reads each whole line of a session once, and not a fork's copy of 
 		{ text: "## Session s\nuser: two" },
 		{ text: "## Session s\nuser: é\u2028one", end: Buffer.byteLength(whole) },
 	]);
+});
+
+test("a rule reaches a clone with its topic file, and goes when it is taken out of that", async () => {
+	const part = fc.string({ unit: fc.constantFrom("a", " b", "`", "*", ":", "$&", "\\"), minLength: 1 });
+	const property = fc.asyncProperty(part, part, async (operand, command) => {
+		const rule = parseRule({ trigger: `bash_contains ${operand}`, action: `run_after ${command}` });
+		const before = "1. [lesson] Careful\r\nA note.\r\n";
+		const [mine, theirs] = [project({ "topics/a.md": before }), project()];
+		await mine.change((memory) => memory.update(memory.get("Careful"), { facts: rule }));
+		cpSync(`${mine.folder}/topics`, `${theirs.folder}/topics`, { recursive: true });
+		expect(theirs.entries()).toMatchObject([{ facts: rule }]);
+		await theirs.change((memory) => memory.update(memory.get("Careful"), { facts: NO_RULE }));
+		expect(theirs.read("topics/a.md")).toBe(before);
+		mine.box.write(`${mine.folder}/topics/a.md`, before);
+		expect(mine.entries()[0].facts.trigger).toBeUndefined();
+	});
+	await fc.assert(property, { seed: 10, numRuns: 15 });
+});
+
+test("a typed rule counts in any form, and a label with no usable rule is told of once and kept", async () => {
+	const typed = [
+		"- [lesson] Typed (Enforced)\n\n\t* Trigger : Tool_Name edit\n\tACTION: `Block`",
+		"- [lesson] Noted\n  - action: ask first",
+		"- [lesson] Bare *(enforced)*",
+		"- [lesson] Half *(enforced)*\n  - trigger: `tool_name read`\n",
+	].join("\n");
+	const { box, change, entries, read } = project({ "topics/a.md": typed });
+	expect(entries()[0].facts).toMatchObject({ trigger: "tool_name edit", action: "block" });
+	const told = [];
+	const ctx = { sessionManager: { getCwd: () => box.project }, ui: { notify: (text) => told.push(text) } };
+	const recall = new Recall({ settings: () => ({ memory_tokens: 100 }) });
+	expect(recall.standing(ctx).match(/\w+ \(enforced/g)).toEqual(["Typed (enforced"]);
+	for (const pinned of [true, false])
+		await change((memory) => memory.entries.slice(1).map((entry) => memory.update(entry, { pinned })));
+	recall.standing(ctx);
+	expect(told).toEqual([expect.stringMatching(/^"Bare" in a.md .* NOT enforced.*\n"Half" .* needs an action/)]);
+	expect([read("topics/a.md"), entries().filter(flawOf).length]).toEqual([typed, 2]);
+});
+
+test("what is kept from a change is what the files say, and a change that fails leaves no trace", async () => {
+	const { change, entries, folder } = project({ "topics/lessons.md": "- [lesson] a\n- [lesson] b (pinned)\n" });
+	const text = fc.constantFrom("a", "b", "c", "d");
+	const steps = {
+		add: (memory, one) => memory.find(one) ?? memory.add("lesson", one, {}),
+		reword: (memory, one, other) => memory.update(memory.get(one), { text: other }),
+		pin: (memory, one) => memory.update(memory.get(one), { pinned: !memory.get(one).pinned }),
+		rule: (memory, one) => memory.update(memory.get(one), { facts: { trigger: "tool_name x", action: "warn" } }),
+		invalidate: (memory, one, other) => memory.remove(memory.get(one), other),
+		fail: (memory, one) => memory.reinforce(memory.get(one)) ?? memory.get("absent"),
+	};
+	const plain = (all) => JSON.parse(JSON.stringify(all.map((entry) => ({ ...entry, score: 0 }))));
+	await change(() => {});
+	const property = fc.asyncProperty(fc.constantFrom(...Object.values(steps)), text, text, async (step, one, other) => {
+		await change((memory) => step(memory, one, other)).catch(({ message }) => expect(message).toMatch(/that text/));
+		expect(plain(entries())).toEqual(plain(readFolder(folder).entries));
+	});
+	await fc.assert(property, { seed: 10, numRuns: 60 });
 });
