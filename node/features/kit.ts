@@ -33,6 +33,15 @@ export interface Overview {
 	boards: BoardSource[];
 }
 
+const askedByViews = new WeakMap<Views, Asked>();
+
+/** A chat's open questions: ours, and those that the host draws for other extensions. */
+export function askedIn(chatViews: Views): Asked {
+	const asked = askedByViews.get(chatViews) ?? new Asked();
+	askedByViews.set(chatViews, asked);
+	return asked;
+}
+
 /** What every feature is handed. It lives as long as the extension instance. */
 export interface Kit {
 	/** A command registered here yields to another extension's of the same name. */
@@ -123,7 +132,7 @@ async function tellOfYielded(yielded: Map<string, string>, ui: ExtensionContext[
 export class Kits {
 	readonly tools: Tools;
 	readonly statusSources: StatusSource[] = [];
-	readonly overview: Overview = { asked: new Asked(), boards: [] };
+	readonly overview: Overview;
 	readonly #pi: ExtensionAPI;
 	readonly #chatViews: Views | undefined;
 	readonly #ended = new AbortController();
@@ -135,6 +144,7 @@ export class Kits {
 	constructor(pi: ExtensionAPI, chatViews?: Views) {
 		this.#pi = pi;
 		this.#chatViews = chatViews;
+		this.overview = { asked: chatViews ? askedIn(chatViews) : new Asked(), boards: [] };
 		this.tools = new Tools(pi);
 		pi.on("session_start", (_event, ctx) => {
 			this.#atStart = this.#settings(ctx);

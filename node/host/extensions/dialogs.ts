@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
+import { askedIn } from "../../features/kit.ts";
 import { ask, choose } from "../../views/dialogs.ts";
 import type { Chat } from "../chat.ts";
 
@@ -7,6 +8,8 @@ type Dialogs = Pick<ExtensionUIContext, "select" | "confirm" | "input" | "editor
 
 /** Pi's plain dialogs, as Neovim views. Each ends with an abort, or with the extension that asked. */
 export function dialogs(chat: Chat): Dialogs {
+	// The browser may answer them too.
+	const views = askedIn(chat.views).including(chat.views);
 	/** Extensions put whole paragraphs, and colours, in a title. */
 	function heading(text: string, options: ExtensionUIDialogOptions = {}) {
 		const ends = [chat.stopper.signal, chat.extensionsEnd.signal, options.signal];
@@ -18,14 +21,14 @@ export function dialogs(chat: Chat): Dialogs {
 	}
 	const select: Dialogs["select"] = async (title, labels, options) => {
 		const choices = labels.map((value) => ({ label: stripVTControlCharacters(value), value }));
-		return choose(chat.views, { ...heading(title, options), choices });
+		return choose(views, { ...heading(title, options), choices });
 	};
 	return {
 		select,
 		confirm: async (title, message, options) =>
 			(await select(`${title}\n${message}`, ["Yes", "No"], options)) === "Yes",
-		input: async (title, placeholder, options) => ask(chat.views, { ...heading(title, options), placeholder }),
-		editor: async (title, value) => ask(chat.views, { ...heading(title), value, multiline: true }),
+		input: async (title, placeholder, options) => ask(views, { ...heading(title, options), placeholder }),
+		editor: async (title, value) => ask(views, { ...heading(title), value, multiline: true }),
 		notify: (message, level) => chat.say(String(message), level),
 	};
 }

@@ -55,6 +55,11 @@ browserTest(
 	async () => {
 		const { box, model, start } = await webWorld();
 		box.write("a.txt", "<b>file</b>");
+		box.write(
+			`${box.agentDir}/extensions/other.ts`,
+			`export default (pi) => pi.registerCommand("other", { handler: async (_args, { ui }) =>
+				ui.notify([await ui.confirm("Go on?", "Surely"), await ui.editor("Edit", "a"), await ui.input("Name")].join("|")) });`,
+		);
 		const nvim = await start("chat");
 		await nvim.lua("vim.ui.open = function(url) _G.opened = url end");
 		await nvim.pi("pidash open");
@@ -121,6 +126,15 @@ browserTest(
 		await page.sees("Stopped.");
 		await page.press("Kill Sleeper");
 		await page.sees(/Sleeper\s+failed/, "aside");
+
+		await send("/other");
+		await page.press("Yes");
+		await expect.poll(() => page.getByLabel("Your answer").inputValue()).toBe("a");
+		await page.getByLabel("Your answer").fill("b");
+		await page.press("Answer");
+		await page.sees("Name", ".question");
+		await page.press("Cancel");
+		await nvim.sees("true|b|");
 
 		await page.getByLabel("Prompt").fill("/nonsense");
 		await page.keyboard.press("Enter");
