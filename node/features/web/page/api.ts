@@ -1,5 +1,5 @@
 // The server, as the page sees it.
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Acts, Page, Summary } from "../wire.ts";
 
 export const RETRY_MS = 1000;
@@ -48,7 +48,7 @@ export function act<K extends keyof Acts>(
 /** The running sessions, kept up to date, and what stands in the way of that. */
 export function useSessions(): { sessions?: Summary[]; problem?: string } {
 	const [state, setState] = useState<ReturnType<typeof useSessions>>({});
-	useEffect(() => {
+	useLayoutEffect(() => {
 		async function follow(): Promise<never> {
 			for (let known = -1; ; ) {
 				try {

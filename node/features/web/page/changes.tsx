@@ -5,7 +5,7 @@ import type { Comment, Diff, FileDiff, Places, Summary } from "../wire.ts";
 import { request, useAttempt, useKept } from "./api.ts";
 import { Choice } from "./choice.tsx";
 import { type Ask, Draft, useReview } from "./comments.tsx";
-import { Counts, FileView } from "./file-diff.tsx";
+import { Counts, FileView, LINE_PX, lengthOf } from "./file-diff.tsx";
 import { Problem } from "./markup.tsx";
 
 const MODES = Object.entries({
@@ -16,6 +16,9 @@ const MODES = Object.entries({
 	commits: "Two commits",
 	turn: "An agent turn",
 }).map(([id, label]) => ({ id, label }));
+
+/** The frame from which every file is drawn. */
+const ALL_DRAWN = 4;
 
 function goTo(path: string): void {
 	const section = document.getElementById(`file ${path}`);
@@ -59,6 +62,16 @@ function isShownIn(files: FileDiff[], { file, side, line }: Comment): boolean {
 	);
 }
 
+/** How many of the first files fill the window. */
+function screenful(files: FileDiff[]): number {
+	let room = innerHeight / LINE_PX;
+	const overflowing = files.findIndex((file) => {
+		room -= lengthOf(file) + 2;
+		return room < 0;
+	});
+	return overflowing + 1 || files.length;
+}
+
 export function Changes({ session }: { session: Summary }): JSX.Element {
 	const [root, setRoot] = useState<string>();
 	const [wanted, setWanted] = useState<{ mode: string; from?: string; to?: string; turn?: string }>({ mode: "all" });
@@ -74,6 +87,11 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 	// Lines wait for the worktree's name, under which comments on them are kept.
 	const loaded = places && diff;
 	const files = loaded?.files.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase())) ?? [];
+	// The first frame has only what fills the window. Each later one has four times as many files.
+	const [frames, setFrames] = useState(0);
+	const first = screenful(files);
+	const drawn = frames >= ALL_DRAWN ? files : files.slice(0, first * 4 ** frames);
+	useEffect(() => setFrames(loaded ? Math.min(frames + 1, ALL_DRAWN) : 0), [loaded, frames]);
 
 	useLayoutEffect(() => {
 		let isCurrent = true;
@@ -161,7 +179,7 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 						value={filter}
 						onInput={({ currentTarget }) => setFilter(currentTarget.value)}
 					/>
-					<Tree files={files} depth={0} />
+					<Tree files={drawn} depth={0} />
 				</aside>
 				<div class="files">
 					{loaded &&
@@ -176,8 +194,14 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 								</section>
 							))}
 					{loaded && files.length === 0 && <p class="empty">No changes.</p>}
-					{files.map((file) => (
-						<FileView key={`${file.kind} ${file.path}`} file={file} split={layout === "Split"} review={review} />
+					{drawn.map((file, index) => (
+						<FileView
+							key={`${file.kind} ${file.path}`}
+							file={file}
+							split={layout === "Split"}
+							review={review}
+							startsNear={index < first}
+						/>
 					))}
 				</div>
 			</div>

@@ -15,7 +15,8 @@ interface Line {
 /** Its line on each side. In the unified view a changed row has only one. */
 type Row = { old?: Line; new?: Line };
 
-const [MOST_UNASKED, LINE_PX] = [2000, 20];
+const MOST_UNASKED = 2000;
+export const LINE_PX = 20;
 
 function rowsOf({ oldStart, newStart, lines }: FileDiff["hunks"][number], path: string, split: boolean): Row[] {
 	const all = lines
@@ -101,10 +102,13 @@ export function Counts({ file: { added, removed } }: { file: FileDiff }): JSX.El
 	);
 }
 
-export function FileView(props: Props): JSX.Element {
-	const { path, from, kind, note, hunks } = props.file;
-	const length = hunks.reduce((total, { lines }) => total + lines.length + 1, 0);
-	const [isNear, setNear] = useState(false);
+export const lengthOf = ({ hunks }: FileDiff): number =>
+	hunks.reduce((total, { lines }) => total + lines.length + 1, 0);
+
+export function FileView(props: Props & { startsNear: boolean }): JSX.Element {
+	const { path, from, kind, note } = props.file;
+	const length = lengthOf(props.file);
+	const [isNear, setNear] = useState(props.startsNear);
 	const [isWanted, setWanted] = useState(length <= MOST_UNASKED);
 	const box = useRef<HTMLElement>(null);
 	useEffect(() => {

@@ -11,14 +11,20 @@ function highlight(code: string, language: string): string {
 	return hljs.highlight(code, { language: known ? language : "plaintext", ignoreIllegals: true }).value;
 }
 
-const markdown = new MarkdownIt({ html: false, highlight }).disable("image");
+let markdown: InstanceType<typeof MarkdownIt> | undefined;
+
+/** The parser is made at first use, which pidiff never has. */
+function rendered(text: string): string {
+	markdown ??= new MarkdownIt({ html: false, highlight }).disable("image");
+	return markdown.render(text);
+}
 
 function Html({ html, kind }: { html: string; kind: string }): JSX.Element {
 	return <div class={kind} dangerouslySetInnerHTML={{ __html: html }} />;
 }
 
 export function Markdown({ text }: { text: string }): JSX.Element {
-	return <Html kind="markdown" html={useMemo(() => markdown.render(text), [text])} />;
+	return <Html kind="markdown" html={useMemo(() => rendered(text), [text])} />;
 }
 
 /** Highlights lines together, so that a comment or string of several is right, and gives each by itself. */

@@ -1,11 +1,12 @@
 // Line comments, kept on disk for each worktree until a session has taken them.
 import { hashOf } from "../../../core/hash.ts";
+import { requireAtMost } from "../../../core/limits.ts";
 import { statePath } from "../../../core/paths.ts";
 import { readState, updateState } from "../../../core/state.ts";
 import type { Comment } from "../wire.ts";
 import type { Session } from "./hub.ts";
 
-const MOST_CHARACTERS = 20_000;
+const MOST = { characters: 20_000, path: 4096, comments: 1000 };
 const fileOf = (root: string): string => statePath("web", `comments-${hashOf(root)}.json`);
 const sending = new Set<string>();
 
@@ -18,12 +19,13 @@ export async function keep(root: string, { id, file, line, side, quote, body }: 
 		!Number.isInteger(line)
 	)
 		throw new Error("That is not a comment.");
-	if (body.length > MOST_CHARACTERS) throw new Error(`A comment has at most ${MOST_CHARACTERS} characters.`);
-	await updateState(fileOf(root), (all) =>
-		Object.assign(all, {
-			[id]: { id, file, line, side: side === "old" ? "old" : "new", quote: quote.slice(0, 300), body },
-		}),
-	);
+	requireAtMost(MOST.characters, "A comment", body);
+	requireAtMost(MOST.path, "A path", file);
+	await updateState(fileOf(root), (all) => {
+		if (!all[id] && Object.keys(all).length >= MOST.comments)
+			throw new Error(`At most ${MOST.comments} comments can wait. Send these first.`);
+		all[id] = { id, file, line, side: side === "old" ? "old" : "new", quote: quote.slice(0, 300), body };
+	});
 	return commentsOn(root);
 }
 

@@ -120,9 +120,9 @@ interface Comparison {
 export async function diffOf(root: string, comparison: Comparison, session: Session): Promise<Diff> {
 	const { mode = "all" } = comparison;
 	if (mode === "turn") return ofTurn(session, comparison.turn);
-	if (!(await gitRoot(root)))
-		throw new Error("This folder is not in a git repository. An agent turn can still be shown.");
-	const { against, range } = await rangeOf(root, comparison);
+	// Starting git is most of what a small question costs, so this runs beside `withDiff`'s own.
+	const ranging = rangeOf(root, comparison);
+	ranging.catch(() => "It is awaited below.");
 	const untracked = mode === "all" || mode === "unstaged";
 	const options = {
 		untracked,
@@ -131,6 +131,7 @@ export async function diffOf(root: string, comparison: Comparison, session: Sess
 		mostMegabytes: MOST.patchMegabytes,
 	};
 	const [patch, conflicts] = await withDiff(root, options, async (diff) => {
+		const { range } = await ranging;
 		// Names are cheap, so too many are refused before any lines are compared.
 		if (fields(await diff("--name-only", ...range)).length > MOST.files)
 			throw new Error(`That is over the limit of ${MOST.files} files. Compare less.`);
@@ -138,6 +139,10 @@ export async function diffOf(root: string, comparison: Comparison, session: Sess
 			diff("--unified=3", "--src-prefix=a/", "--dst-prefix=b/", ...range),
 			mode === "branch" || mode === "commits" ? [] : diff("--cached", "--name-only", "--diff-filter=U").then(fields),
 		]);
+	}).catch(async (error) => {
+		throw (await gitRoot(root))
+			? error
+			: new Error("This folder is not in a git repository. An agent turn can still be shown.");
 	});
 	const files = parsePatch(patch.toString())
 		.filter(({ isGit }) => isGit)
@@ -148,5 +153,5 @@ export async function diffOf(root: string, comparison: Comparison, session: Sess
 		if (shown) shown.kind = "in conflict";
 		else files.push(fileDiff({ path, kind: "in conflict" }, []));
 	}
-	return { against, files };
+	return { against: (await ranging).against, files };
 }
