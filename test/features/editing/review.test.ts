@@ -135,11 +135,11 @@ test("what other Neovims and Pis write during a command is theirs, and a revert 
 	commitAll(box);
 	// The other Pi has had no prompt, and belongs to no project of ours.
 	const [nvim, other] = await Promise.all([start("chat"), start("chat", { cwd: box.home })]);
-	await other.command("Pi");
 	const command = "echo one > new.txt; touch started.log; until [ -e stop.log ]; do sleep 0.02; done";
 	model.script(bash(command));
 	const running = nvim.pi("prompt go");
 	await expect.poll(() => existsSync(join(box.project, "started.log"))).toBe(true);
+	await other.command("Pi");
 	await expect.poll(() => other.lua('return vim.fn.exists("#pinion.files")')).toBe(1);
 	await open(other, saved);
 	await other.command("call setline(1, 'other Neovim') | silent write");
