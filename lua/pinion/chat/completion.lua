@@ -86,6 +86,12 @@ function M.show(chat, found)
   end
 end
 
+--- Whether the user pressed the last key. nvim-cmp puts a match in by feeding its letters.
+local is_users_key = false
+vim.on_key(function(_, typed)
+  is_users_key = typed ~= ""
+end, api.nvim_create_namespace("pinion.completion"))
+
 --- Whether no match has been put in since the last key.
 ---@return boolean
 function M.is_as_typed()
@@ -111,7 +117,7 @@ function M.attach(chat, bufnr)
     callback = function()
       -- A plugin asks for itself.
       vim.b.pinion_typed = not menus.current()
-      vim.b.pinion_spelled = before_cursor() .. vim.v.char
+      vim.b.pinion_spelled = is_users_key and before_cursor() .. vim.v.char or nil
     end,
   })
   api.nvim_create_autocmd({ "TextChangedI", "TextChangedP" }, {
