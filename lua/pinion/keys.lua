@@ -22,6 +22,17 @@ function M.of(scope, action)
   return type(keys) == "table" and keys or { keys or nil }
 end
 
+--- Those keys for the user to read, with what a leader stands for.
+---@param scope string
+---@param action { name: string, keys: string|string[] }
+---@return string
+function M.spell(scope, action)
+  local spelt = table.concat(M.of(scope, action), " "):gsub("<%a*[Ll]eader>", function(leader)
+    return vim.fn.keytrans(vim.keycode(leader))
+  end)
+  return spelt
+end
+
 ---@param bufnr integer
 ---@param scope string
 ---@param actions pinion.Action[]

@@ -21,7 +21,10 @@ end
 
 ---@param chat pinion.Chat
 local function show_help(chat)
-  require("pinion.chat.help").show({ prompt = M.of(chat, "prompt"), chat = M.of(chat, "chat") })
+  require("pinion.help").show({
+    { title = "In the prompt", scope = "prompt", actions = M.of(chat, "prompt") },
+    { title = "In the transcript", scope = "chat", actions = M.of(chat, "chat") },
+  })
 end
 
 ---@param chat pinion.Chat

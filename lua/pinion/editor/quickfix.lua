@@ -46,6 +46,25 @@ function M.clear(name)
   end
 end
 
+--- Puts the title, which may name keys, above the current quickfix window, unless Neovim's own status line has it below.
+local function show_title()
+  local is_default = vim.go.statusline == vim.api.nvim_get_option_info2("statusline", {}).default
+  if vim.wo.winbar ~= "" or (is_default and vim.o.laststatus ~= 3) then
+    return
+  end
+  local winid = vim.api.nvim_get_current_win()
+  vim.wo[0][0].winbar = "%#WinBar# %<%{get(w:, 'quickfix_title', '')}%="
+  vim.cmd("resize +1")
+  -- The buffer would bring the bar along to the user's next quickfix window.
+  vim.api.nvim_create_autocmd("WinClosed", {
+    pattern = tostring(winid),
+    once = true,
+    callback = function()
+      vim.wo[winid][0].winbar = ""
+    end,
+  })
+end
+
 --- Makes a list the current one and opens its window, without going there.
 ---@param params { name: string, title: string, places: pinion.QuickfixPlace[] }
 function M.show(params)
@@ -67,6 +86,7 @@ function M.show(params)
   if vim.bo.buftype == "quickfix" then
     -- The window has one row for each place.
     vim.wo[0][0].wrap = false
+    show_title()
   end
   if vim.api.nvim_win_is_valid(winid) then
     vim.api.nvim_set_current_win(winid)

@@ -23,7 +23,13 @@ test("hunks are kept, reverted and commented on, around the user's own changes",
 	await nvim.command("nnoremap <buffer> ]h :echo 'mine'<CR>");
 	await nvim.command("call setline(4, 'typed') | call setline(12, 'twelve, reworded')");
 
+	await nvim.command("set statusline=mine laststatus=3");
 	await nvim.pi("review");
+	await nvim.sees(/Pi review: the last turn .*\\k keep.*\na\.txt\|3/);
+	await nvim.keys("g?");
+	await nvim.sees(/\\R +Revert the file/);
+	await nvim.keys("q");
+	await nvim.misses("Revert the file");
 	const overwritten = "a.txt:12 edited since the agent changed it; left alone";
 	expect(await items(nvim)).toEqual(["a.txt:3 +1 -1  three", "a.txt:6 +1 -1  six", "a.txt:9 +1 -1  nine", overwritten]);
 	await nvim.sees(/^line 3 .*\nthree /m);
@@ -52,6 +58,7 @@ test("hunks are kept, reverted and commented on, around the user's own changes",
 	expect(comments).toMatch(/a\.txt:9.*\+nine.*Use digits/s);
 	await expect.poll(() => nvim.lua('return vim.fn.maparg("]h", "n")')).toContain("mine");
 	await nvim.sees("Noted");
+	expect(await nvim.lua("vim.cmd.copen(); local bar = vim.wo.winbar; vim.cmd.cclose(); return bar")).toBe("");
 
 	await nvim.pi("review session");
 	expect(await items(nvim)).toEqual(["a.txt:1 +1 -1  first turn", "a.txt:9 +1 -1  nine", overwritten]);
@@ -92,7 +99,7 @@ test("a command's changes are listed by their real names and reverted, leaving g
 
 	// With the chat as the only window, the review makes one.
 	await nvim.lua(`for _, win in ipairs(vim.api.nvim_list_wins()) do
-		if not vim.wo[win].winfixbuf then vim.api.nvim_win_close(win, true) end end`);
+		if not vim.b[vim.api.nvim_win_get_buf(win)].pinion_chat then vim.api.nvim_win_close(win, true) end end`);
 	await nvim.pi("review");
 	expect(await nvim.textOf("pinion-chat")).toContain("Done");
 	expect(await items(nvim)).toEqual([

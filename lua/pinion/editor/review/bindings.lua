@@ -31,29 +31,14 @@ local hidden = {}
 ---@type table<integer, pinion.ReviewHandlers[]>
 local owners = {}
 
----@param action { name: string, keys: string }
----@return string
-local function spell(action)
-  local spelt = vim.tbl_map(function(key)
-    return vim.fn.keytrans(vim.keycode(key))
-  end, keys.of("review", action))
-  return table.concat(spelt, " ")
-end
-
-local function help()
-  local lines = vim.tbl_map(function(action)
-    return (" %-10s %s "):format(spell(action), action.desc)
-  end, ACTIONS)
-  vim.lsp.util.open_floating_preview(lines, "", { border = "rounded", title = " Review ", focusable = false })
-end
-
 --- Some actions' keys, and the one for help.
 ---@param names string[]
 ---@return string
 function M.hint(names)
   local shown = vim.iter(ACTIONS):map(function(action)
-    local is_main = (action.name == "help" or vim.list_contains(names, action.name)) and spell(action) ~= ""
-    return is_main and ("  %s %s"):format(spell(action), action.name) or nil
+    local spelt = keys.spell("review", action)
+    local is_main = (action.name == "help" or vim.list_contains(names, action.name)) and spelt ~= ""
+    return is_main and ("  %s %s"):format(spelt, action.name) or nil
   end)
   return "  " .. shown:join("")
 end
@@ -125,7 +110,7 @@ function M.attach(bufnr, handlers)
       if action.step and last.step then
         last.step(action.step)
       elseif action.name == "help" then
-        help()
+        require("pinion.help").show({ { title = "In a review", scope = "review", actions = ACTIONS } })
       elseif not (action.args and answer(bufnr, action.args)) then
         vim.notify("Nothing here to do that with. The result of :Pi edit can be kept or reverted.")
       end

@@ -5,23 +5,25 @@ local api, fn = vim.api, vim.fn
 
 local M = {}
 
----@param actions table<"chat"|"prompt", pinion.Action[]>
+---@alias pinion.KeyGroup { title: string, scope: string, actions: { name: string, keys: string|string[], desc: string }[] }
+
+---@param groups pinion.KeyGroup[]
 ---@return string[]
-local function describe(actions)
+local function describe(groups)
   local lines = {}
-  for _, scope in ipairs({ "prompt", "chat" }) do
-    table.insert(lines, scope == "chat" and "In the transcript" or "In the prompt")
-    for _, action in ipairs(actions[scope]) do
-      local bound = table.concat(keys.of(scope, action), " ")
+  for _, group in ipairs(groups) do
+    table.insert(lines, group.title)
+    for _, action in ipairs(group.actions) do
+      local bound = keys.spell(group.scope, action)
       table.insert(lines, bound ~= "" and ("  %-16s %s"):format(bound, action.desc) or nil)
     end
   end
   return lines
 end
 
----@param actions table<"chat"|"prompt", pinion.Action[]>
-function M.show(actions)
-  local lines = describe(actions)
+---@param groups pinion.KeyGroup[]
+function M.show(groups)
+  local lines = describe(groups)
   local bufnr = api.nvim_create_buf(false, true)
   api.nvim_buf_set_lines(bufnr, 0, -1, false, lines)
   local width, height = math.min(70, vim.o.columns - 2), math.min(#lines, vim.o.lines - 4)
@@ -36,8 +38,8 @@ function M.show(actions)
     title = " Keys ",
     footer = " q close ",
   })
-  fn.matchadd("PinionHeading", [[^\S.*]])
-  fn.matchadd("PinionTool", [[^  .\{16}]])
+  fn.matchadd("Title", [[^\S.*]])
+  fn.matchadd("Special", [[^  .\{16}]])
   local function close()
     pcall(api.nvim_win_close, winid, true)
   end
