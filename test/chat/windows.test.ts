@@ -76,7 +76,7 @@ test("a long stream with Tree-sitter folds on leaves typing alone, and can be ab
 	expect(await nvim.textOf("pinion-chat")).toContain(text);
 });
 
-test("our windows take no file, keep no swap file, and go through a session file cleanly", async () => {
+test("our windows keep no swap file and go through a session file cleanly", async () => {
 	const { model, box, neovim } = await world();
 	box.write("a.txt", "a\n");
 	box.write("b.txt", "b\n");
@@ -84,7 +84,6 @@ test("our windows take no file, keep no swap file, and go through a session file
 	model.script("See b.txt.");
 	await nvim.keys(":Pi<CR>go<CR>");
 	await nvim.settled(1);
-	await expect(nvim.command("edit b.txt")).rejects.toThrow("E1513");
 	expect(readdirSync(`${box.home}/.local/state/nvim/swap`)).toHaveLength(1);
 	await nvim.command("set sessionoptions+=localoptions | mksession");
 	await nvim.command("source Session.vim");
@@ -229,4 +228,28 @@ test("the chat keeps its share of a screen that changes size, in every tab and a
 	await nvim.api.uiTryResize(100, 24);
 	await nvim.keys("gt");
 	await width().toBe(25);
+});
+
+test("a file that is opened from the chat goes to an editing window, and the chat stays", async () => {
+	const { box, neovim } = await world();
+	for (const name of ["a", "b", "c"]) box.write(`${name}.txt`, "1\n2\n3\n");
+	const nvim = await neovim({ args: ["--cmd", "set number", "a.txt"] });
+	const place = () => expect.poll(() => nvim.lua("return { vim.fn.bufname(), vim.fn.line('.'), vim.fn.winnr() }"));
+	const options = "return { vim.wo.number, vim.wo.winbar, vim.wo.winhighlight, vim.wo.winfixbuf, vim.wo.winfixwidth }";
+	await nvim.keys(":Pi<CR>my draft<Esc>:edit +3 b.txt<CR>");
+	await place().toEqual(["b.txt", 3, 1]);
+	await filetypes(nvim).toEqual(["text", "pinion-chat", "pinion-prompt"]);
+	expect(await nvim.lua(options)).toEqual([true, "", "", false, false]);
+	expect(
+		await nvim.lua("return { vim.wo[vim.fn.win_getid(2)].winfixbuf, vim.wo[vim.fn.win_getid(3)].winfixbuf }"),
+	).toEqual([true, true]);
+	await nvim.keys(":close<CR><C-w>t:edit +2 c.txt<CR>");
+	await place().toEqual(["c.txt", 2, 1]);
+	await filetypes(nvim).toEqual(["text", "pinion-chat", "pinion-prompt"]);
+	expect(await nvim.lua(options)).toEqual([true, "", "", false, false]);
+	await nvim.sees("g? lists the keys");
+	expect([await nvim.textOf("pinion-prompt"), await errors(nvim)]).toEqual([
+		"my draft",
+		expect.not.stringMatching(/E\d+/),
+	]);
 });

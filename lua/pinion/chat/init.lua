@@ -7,6 +7,8 @@ local registry = require("pinion.chat.registry")
 local transcript = require("pinion.chat.transcript")
 local window = require("pinion.chat.window")
 
+require("pinion.chat.guards")
+
 local M = {}
 
 local last_id = 0

@@ -30,6 +30,9 @@ local M = {}
 ---@field footer integer
 ---@field state? pinion.ChatState
 
+--- What the rest of a wrapped line stays clear of: a mark, a list's bullet or number, or a diff's line number.
+local HANGING = [[\v^(\s*([-*+>❯·✓✗●∴]|\d+[.)])|  [-+ ]\s*\d+) ]]
+
 local namespace = api.nvim_create_namespace("pinion.transcript")
 
 ---@param chat pinion.Chat
@@ -100,6 +103,7 @@ function M.buffer(chat)
   local bufnr = buffer.create(chat, "chat")
   chat.transcript = { bufnr = bufnr, stale = true }
   vim.bo[bufnr].undolevels = -1
+  vim.bo[bufnr].formatlistpat = HANGING
   vim.bo[bufnr].modifiable = false
   require("pinion.chat.actions").map(chat, bufnr, "chat")
   -- Opening a fold has no event of its own, but ends in SafeState.
@@ -170,7 +174,7 @@ end
 ---@param refill? boolean Lines have gone or folded, so earlier ones should come back into view
 local function go_to_end(winid, refill)
   api.nvim_win_call(winid, function()
-    fn.winrestview({ lnum = fn.line("$"), col = 0, topline = refill and 1 or nil })
+    fn.winrestview({ lnum = fn.line("$"), col = 0, topline = refill and 1 or nil, skipcol = refill and 0 or nil })
     -- Scrolls, which would otherwise wait until the window is the current one.
     fn.line("w0")
   end)

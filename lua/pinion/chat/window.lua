@@ -4,7 +4,6 @@ local buffer = require("pinion.chat.buffer")
 local config = require("pinion.config")
 local layout = require("pinion.chat.layout")
 local prompt = require("pinion.chat.prompt")
-local queue = require("pinion.editor.queue")
 local transcript = require("pinion.chat.transcript")
 
 local api = vim.api
@@ -33,12 +32,12 @@ local COMMON = {
   foldmethod = "manual",
   fillchars = "fold: ,eob: ",
   winfixwidth = true,
-  winfixbuf = true,
 }
 -- The bars are there to be read from any window, and many colour schemes all but hide those of the others.
 local HIGHLIGHTS = "NormalFloat:Normal,WinBarNC:WinBar"
 local OPTIONS = {
   chat = {
+    breakindentopt = "list:-1",
     foldenable = true,
     foldlevel = 0,
     foldtext = "",
@@ -50,11 +49,9 @@ local OPTIONS = {
   prompt = { winfixheight = true, winhighlight = HIGHLIGHTS },
 }
 
-local group = api.nvim_create_augroup("PinionWindows", {})
-
 --- This tab's chat windows, by kind.
 ---@return { chat: integer?, prompt: integer? }
-local function pair()
+function M.pair()
   local found = {}
   for _, winid in ipairs(api.nvim_tabpage_list_wins(0)) do
     local bufnr = api.nvim_win_get_buf(winid)
@@ -69,7 +66,7 @@ end
 --- The chat that this tab shows.
 ---@return pinion.Chat?
 function M.shown_chat()
-  local windows = pair()
+  local windows = M.pair()
   local winid = windows.chat or windows.prompt
   return winid and require("pinion.chat.registry").by_id(vim.b[api.nvim_win_get_buf(winid)].pinion_chat)
 end
@@ -77,7 +74,7 @@ end
 ---@param chat pinion.Chat
 ---@return boolean
 function M.is_shown(chat)
-  local windows = pair()
+  local windows = M.pair()
   return M.shown_chat() == chat and windows.chat ~= nil and windows.prompt ~= nil
 end
 
@@ -95,7 +92,7 @@ end
 
 --- Makes the prompt as tall as its text, within bounds.
 function M.fit()
-  local windows = pair()
+  local windows = M.pair()
   if windows.chat and windows.prompt then
     local most = math.floor(vim.o.lines * PROMPT_SHARE)
     local count = api.nvim_buf_line_count(api.nvim_win_get_buf(windows.prompt))
@@ -112,12 +109,15 @@ end
 ---@param winid integer
 ---@param bufnr integer
 ---@param kind "chat"|"prompt"
-local function fill(winid, bufnr, kind)
+function M.fill(winid, bufnr, kind)
+  vim.w[winid].pinion_holds = { bufnr = bufnr, kind = kind }
   vim.wo[winid][0].winfixbuf = false
   api.nvim_win_set_buf(winid, bufnr)
   for name, value in pairs(vim.tbl_extend("error", COMMON, OPTIONS[kind])) do
     vim.wo[winid][0][name] = value
   end
+  -- Pickers and the quickfix list pass over a fixed window. What is opened from inside it moves on: see guards.lua.
+  vim.wo[winid][0].winfixbuf = winid ~= api.nvim_get_current_win()
   -- The default status line would show a cut-off path and a position.
   if vim.go.statusline == api.nvim_get_option_info2("statusline", {}).default then
     vim.wo[winid][0].statusline = kind == "chat" and " %t%=%P " or " %t"
@@ -136,14 +136,14 @@ function M.show(chat)
   if M.is_shown(chat) then
     return
   end
-  if not pair().chat then
+  if not M.pair().chat then
     M.hide()
   end
-  local origin, windows = api.nvim_get_current_win(), pair()
+  local origin, windows = api.nvim_get_current_win(), M.pair()
   local above = windows.chat or layout.open(transcript.buffer(chat))
-  fill(above, transcript.buffer(chat), "chat")
+  M.fill(above, transcript.buffer(chat), "chat")
   local below = windows.prompt or layout.open_below(above, prompt.buffer(chat))
-  fill(below, prompt.buffer(chat), "prompt")
+  M.fill(below, prompt.buffer(chat), "prompt")
   local covers = layout.is_float(above) or api.nvim_win_get_tabpage(origin) ~= api.nvim_get_current_tabpage()
   api.nvim_set_current_win(covers and below or origin)
   M.refresh(chat)
@@ -156,7 +156,7 @@ end
 ---@param chat pinion.Chat
 function M.focus_prompt(chat)
   M.show(chat)
-  api.nvim_set_current_win(pair().prompt)
+  api.nvim_set_current_win(M.pair().prompt)
   api.nvim_win_set_cursor(0, { api.nvim_buf_line_count(0), 0 })
   vim.cmd("startinsert!")
 end
@@ -164,16 +164,16 @@ end
 --- Goes from one of the pair to the other.
 ---@param chat pinion.Chat
 function M.switch(chat)
-  if api.nvim_get_current_win() == pair().prompt then
+  if api.nvim_get_current_win() == M.pair().prompt then
     vim.cmd.stopinsert()
-    api.nvim_set_current_win(pair().chat)
+    api.nvim_set_current_win(M.pair().chat)
   else
     M.focus_prompt(chat)
   end
 end
 
 ---@param winid integer
-local function close(winid)
+function M.close(winid)
   -- Neovim's last window cannot close, so an empty one takes its place.
   if api.nvim_win_is_valid(winid) and not pcall(api.nvim_win_close, winid, true) then
     api.nvim_open_win(api.nvim_create_buf(true, false), true, { split = "left", win = -1 })
@@ -191,20 +191,20 @@ function M.hide()
   if vim.b.pinion_chat then
     vim.cmd.stopinsert()
   end
-  local windows = pair()
-  close(windows.prompt or -1)
-  close(windows.chat or -1)
+  local windows = M.pair()
+  M.close(windows.prompt or -1)
+  M.close(windows.chat or -1)
 end
 
 ---@param bufnr integer
-local function discard(bufnr)
-  vim.iter(vim.fn.win_findbuf(bufnr)):each(close)
+function M.discard(bufnr)
+  vim.iter(vim.fn.win_findbuf(bufnr)):each(M.close)
   api.nvim_buf_delete(bufnr, { force = true })
 end
 
 ---@param chat pinion.Chat
 function M.discard_chat(chat)
-  vim.iter({ chat.prompt.bufnr or -1, chat.transcript.bufnr or -1 }):filter(buffer.is_alive):each(discard)
+  vim.iter({ chat.prompt.bufnr or -1, chat.transcript.bufnr or -1 }):filter(buffer.is_alive):each(M.discard)
 end
 
 --- Removes what a session file made of one of our buffers.
@@ -212,77 +212,9 @@ end
 function M.discard_restored(bufnr)
   vim.schedule(function()
     if api.nvim_buf_is_valid(bufnr) and not buffer.is_alive(bufnr) then
-      discard(bufnr)
+      M.discard(bufnr)
     end
   end)
 end
-
--- Closing either window closes both. :only in the transcript closes just the other, and is left at that.
-api.nvim_create_autocmd("WinClosed", {
-  group = group,
-  callback = function(event)
-    local closing, windows = tonumber(event.match), pair()
-    local partner = closing == windows.chat and windows.prompt or closing == windows.prompt and windows.chat
-    if partner and partner ~= api.nvim_get_current_win() then
-      vim.schedule(function()
-        queue.push(function()
-          -- The chat may have been shown again since.
-          if api.nvim_win_is_valid(partner) and vim.tbl_count(pair()) < 2 then
-            close(partner)
-          end
-        end)
-      end)
-    end
-  end,
-})
-
--- The pair counts as one window for :quit, which so leaves the tab, or Neovim, when nothing else is open.
-api.nvim_create_autocmd("QuitPre", {
-  group = group,
-  callback = function()
-    local current, windows = api.nvim_get_current_win(), pair()
-    local partner = current == windows.chat and windows.prompt or current == windows.prompt and windows.chat
-    if partner and not layout.is_float(current) then
-      api.nvim_win_close(partner, true)
-      -- Neovim may refuse to quit, over an unsaved buffer.
-      local chat = M.shown_chat()
-      vim.schedule(function()
-        if chat and api.nvim_get_current_win() == current and M.shown_chat() == chat then
-          M.show(chat)
-        end
-      end)
-    end
-  end,
-})
-
--- Neovim shares out rows anew when a window comes or goes, such as the quickfix window.
-api.nvim_create_autocmd({ "VimResized", "WinNew", "WinClosed" }, {
-  group = group,
-  callback = vim.schedule_wrap(function()
-    queue.push(M.fit)
-  end),
-})
-
--- Neovim itself gives all of a change in the screen's size to one window. Other tabs learn of it when entered.
-api.nvim_create_autocmd({ "VimResized", "WinResized", "TabEnter" }, {
-  group = group,
-  callback = function()
-    local winid = pair().chat
-    if winid then
-      layout.keep_share(winid)
-    end
-  end,
-})
-
--- A session file edits files in whichever window is current, which ours would refuse, and may want our buffers' names.
-api.nvim_create_autocmd("SourcePre", {
-  group = group,
-  callback = function(event)
-    local _, lines = pcall(vim.fn.readfile, event.file, "", 1)
-    if lines[1] == "let SessionLoad = 1" then
-      vim.iter(api.nvim_list_bufs()):filter(buffer.is_alive):each(discard)
-    end
-  end,
-})
 
 return M

@@ -18,12 +18,13 @@ end
 
 --- A window of this tab: one that shows the buffer, else the current one, the previous one or any other.
 ---@param bufnr integer
+---@param except? integer
 ---@return integer? winid
-local function find_window(bufnr)
+local function find_window(bufnr, except)
   local all = vim.api.nvim_tabpage_list_wins(0)
   local candidates = vim.list_extend({ vim.api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr("#")) }, all)
   local usable = vim.tbl_filter(function(winid)
-    return can_show(winid, bufnr)
+    return winid ~= except and can_show(winid, bufnr)
   end, candidates)
   return vim.iter(usable):find(function(winid)
     return vim.api.nvim_win_get_buf(winid) == bufnr
@@ -54,13 +55,11 @@ function M.load(path)
   return bufnr
 end
 
---- Shows a file in an ordinary window, which is made if there is none, and goes there.
----@param path string
----@param lnum? integer From 1
----@param col? integer From 1, in bytes
-function M.open_file(path, lnum, col)
-  local bufnr = M.load(path)
-  local winid = find_window(bufnr)
+--- Shows a buffer in an ordinary window, which is made if there is none, and goes there.
+---@param bufnr integer
+---@param except? integer A window that will not do
+function M.open_buffer(bufnr, except)
+  local winid = find_window(bufnr, except)
   if winid then
     vim.api.nvim_set_current_win(winid)
     vim.cmd("normal! m'")
@@ -68,6 +67,15 @@ function M.open_file(path, lnum, col)
   else
     vim.api.nvim_open_win(bufnr, true, { split = "left", win = -1 })
   end
+end
+
+--- The same for a file, and a place in it.
+---@param path string
+---@param lnum? integer From 1
+---@param col? integer From 1, in bytes
+function M.open_file(path, lnum, col)
+  local bufnr = M.load(path)
+  M.open_buffer(bufnr)
   if lnum then
     local line = math.max(1, math.min(lnum, vim.api.nvim_buf_line_count(bufnr)))
     vim.api.nvim_win_set_cursor(0, { line, math.max(0, (col or 1) - 1) })
