@@ -6,6 +6,7 @@ import {
 	type ExtensionAPI,
 	type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
+import { findLive } from "../../core/live-session.ts";
 import { isObject } from "../../core/state.ts";
 import { TOOL_SEARCH } from "../../core/tools.ts";
 import type { Kit } from "../kit.ts";
@@ -43,7 +44,18 @@ export function enforce({ pi, tools }: Kit, selection: Selection): void {
 		};
 	}
 
-	// Calls from codemode's scripts pass here too.
+	// A codemode script lists, searches and calls the tools of its context. Each extension instance has its own runner.
+	pi.on("session_start", (_event, ctx) => {
+		const runner = findLive(ctx)?.session.extensionRunner;
+		if (!runner) return;
+		const create = runner.createToolContext.bind(runner);
+		runner.createToolContext = (...args) => {
+			const whole = create(...args);
+			return Object.create(whole, { tools: { get: () => whole.tools.filter(isAllowed) } });
+		};
+	});
+
+	// Calls that one tool makes of another pass here too.
 	tools.check("selection", ({ toolName }) => {
 		const reason = `Tool "${toolName}" is disabled by the effective /tools selection.`;
 		return selection.allows(toolName) ? undefined : { block: true, reason };

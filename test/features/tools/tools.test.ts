@@ -99,23 +99,32 @@ test.each(["chat", "plain"])(
 			box,
 			"pushy.js",
 			`${tool("wanted", deferred)} ${tool("secret", deferred)}
+		pi.registerTool({ name: "relay", label: "x", description: "x", parameters: { type: "object", properties: {} }, execute: async (...args) => (await args[4].executeTool("secret", {})).result });
 		const push = () => { ${tool("late", 'promptSnippet: "Comes late"')} pi.setActiveTools([...pi.getActiveTools(), "bash"]); };
 		pi.on("before_agent_start", push); pi.on("tool_result", push);`,
 		);
-		box.write(defaultsOf(box), selecting(["read", "tool_search", "codemode", "wanted"]));
+		box.write(defaultsOf(box), selecting(["read", "tool_search", "codemode", "wanted", "relay"]));
 		const nvim = await open(setting, place);
-		const script = call("codemode", { code: "return await tools.secret({});" });
-		model.script(call("tool_search", { query: "secret gadget", limit: 1 }), call("wanted"), script, "Done");
+		const script = call("codemode", { code: "return [ALL_TOOLS, Object.keys(tools), await searchTools('gadget')];" });
+		model.script(
+			call("tool_search", { query: "secret gadget", limit: 1 }),
+			call("wanted"),
+			script,
+			call("relay"),
+			"Done",
+		);
 		await nvim.say("go");
 		await nvim.sees("Done");
-		expect(declared(model)).toEqual(["codemode", "read", "tool_search", "wanted"]);
+		expect(declared(model)).toEqual(["codemode", "read", "relay", "tool_search", "wanted"]);
 		const system = JSON.stringify(
 			model.requests.map(({ messages }) => messages.filter(({ role }) => /system|developer/.test(role))),
 		);
 		expect(system).not.toMatch(/secret|Comes late|- bash:/);
-		const [found, ran, blocked] = model.sent("tool");
+		const [found, ran, listed, blocked] = model.sent("tool");
 		expect(found).not.toContain("secret");
 		expect(ran).toBe("ran wanted");
+		expect(listed).toContain("wanted");
+		expect(listed).not.toMatch(/secret|TaskGet/);
 		expect(blocked).toContain('Tool "secret" is disabled by the effective /tools selection.');
 	},
 );
