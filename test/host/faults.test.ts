@@ -8,22 +8,23 @@ import { gate } from "../support/model.ts";
 import { ROOT } from "../support/sandbox.ts";
 import { world } from "../support/world.ts";
 
-test("Pi's own UI adds nothing to a session that another Pi has, and can still fork it", async () => {
+test("Pi's own UI adds nothing to a session that another Pi has, and saves it all in a fork, or once it is free", async () => {
 	const { model, box, start } = await world({ settings: { compaction: { keepRecentTokens: 1 } } });
 	const file = store(box, "shared", [user("one"), answer("two"), user("three"), answer("four")]);
 	const holder = rpc(box, { args: ["--session", file] });
 	await holder.say("/session-sync");
 	const before = box.read(file);
 	const nvim = await start("plain", { piArgs: ["--session", file], height: 70 });
-	await nvim.sees("Continue in a fork");
-	await nvim.keys("<Esc>");
-	await nvim.misses("Continue in a fork");
-	await nvim.say("/name mine");
-	await nvim.sees("Not saved. Another Pi");
-	await nvim.say("/model scripted/two");
-	await nvim.sees("Model: two");
-	await nvim.say("!echo $((40 + 2))nd");
-	await nvim.sees(/42nd.*Not saved/s);
+	async function decline(question) {
+		await nvim.sees(question);
+		await nvim.keys("<Esc>");
+		await nvim.misses("Continue in a fork");
+	}
+	await decline("Continue in a fork");
+	for (const command of ["/name mine", "/model scripted/two", "!echo $((40 + 2))nd"]) {
+		await nvim.say(command);
+		await decline("What you changed here");
+	}
 	await nvim.say("/compact");
 	await nvim.sees("Compaction cancelled");
 	expect([box.read(file), model.requests]).toEqual([before, []]);
@@ -31,8 +32,19 @@ test("Pi's own UI adds nothing to a session that another Pi has, and can still f
 	await nvim.say("five");
 	await nvim.sees("Continue in a fork");
 	await nvim.keys("<CR>");
-	await expect.poll(() => model.sent("user")).toEqual(["one", "three", "five"]);
+	await expect.poll(() => model.sent("user")).toEqual(["one", "three", expect.stringContaining("42nd"), "five"]);
+	expect(model.requests[0].model).toBe("two");
+	expect(box.filesHolding('"name":"mine"')).toHaveLength(1);
 	expect(box.read(file)).toBe(before);
+
+	const next = rpc(box, { args: ["--session", file] });
+	await expect.poll(() => next.of("extension_ui_request").map(({ method }) => method)).toContain("select");
+	next.send({ type: "bash", command: "echo $((40 + 3))rd" });
+	await expect.poll(() => JSON.stringify(next.of("extension_ui_request"))).toContain("What you changed here");
+	await holder.quit();
+	await next.say("six");
+	expect(model.sent("user")).toEqual(["one", "three", expect.stringContaining("43rd"), "six"]);
+	expect(box.read(file)).toContain("43rd");
 });
 
 test("a provider that stalls ends in a message, and the prompt is kept", async () => {

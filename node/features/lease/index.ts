@@ -5,17 +5,21 @@ import {
 	type ExtensionContext,
 	type InputEvent,
 	parseSessionEntries,
-	type SessionEntry,
 } from "@earendil-works/pi-coding-agent";
 import { Lease } from "../../core/lease.ts";
-import { forProcess } from "../../core/lifetimes.ts";
+import { findLive } from "../../core/live-session.ts";
 import type { Kit } from "../kit.ts";
 import { appendWhole } from "./appends.ts";
+import { carryOver, Guard, keptOf } from "./guard.ts";
+import { resent } from "./resent.ts";
+
+export { withFirstSource } from "./resent.ts";
 
 type Replaced = Parameters<NonNullable<NonNullable<Parameters<ExtensionCommandContext["fork"]>[1]>["withSession"]>>[0];
 
 const COMMAND = "session-sync";
 const FORK = "Continue in a fork of it";
+const KEPT = "What you changed here is saved once you choose.";
 const RELOAD = "Reload it, with what was added";
 
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
@@ -29,32 +33,14 @@ function textBetween(file: string, start: number, end: number): string {
 	}
 }
 
-/** Where the prompt came from that a session is about to be sent again, by the session's id. */
-const resent = forProcess("resent-prompts", () => new Map<string, InputEvent["source"]>());
-
-/** Pi takes a prompt that we send again for an extension's. The feature with this kit sees where it first came from. */
-export function withFirstSource(kit: Kit): Kit {
-	type Handler = (event: object, ctx: ExtensionContext) => unknown;
-	const listen = kit.pi.on as (name: string, handler: Handler) => unknown;
-	const restoring =
-		(handler: Handler): Handler =>
-		(event, ctx) => {
-			const id = ctx.sessionManager.getSessionId();
-			const source = resent.get(id);
-			resent.delete(id);
-			return handler(source ? { ...event, source } : event, ctx);
-		};
-	const on: typeof listen = (name, handler) => listen(name, name === "input" ? restoring(handler) : handler);
-	return { ...kit, pi: { ...kit.pi, on: on as Kit["pi"]["on"] } };
-}
-
 export function lease({ pi }: Kit): void {
 	let held: { file: string; lease: Lease; checked: number } | undefined;
 	/** A prompt that waits for the user's choice, and whom to tell whether it went on its way. */
 	let waiting: { input: InputEvent; report(sent: boolean): void } | undefined;
 	let offer: NodeJS.Timeout | undefined;
 	let unwrap: (() => void) | undefined;
-	let unguard: (() => void) | undefined;
+	let guard: Guard | undefined;
+	let isAsking = false;
 
 	/** Why the session must not be written to now, and what the user can do about it. */
 	function conflict(ctx: ExtensionContext): { reason: string; ways: string[] } | undefined {
@@ -71,38 +57,36 @@ export function lease({ pi }: Kit): void {
 		return undefined;
 	}
 
-	/**
-	 * Drops what Pi would add to a session that opened as another's, until it is ours and up to date. No event comes
-	 * before /name or /model, and Pi's own UI would die of an error here.
-	 */
-	function guard(ctx: ExtensionContext): void {
-		const manager = ctx.sessionManager as unknown as { _appendEntry(entry: SessionEntry): void };
-		const append = manager._appendEntry;
-		unguard = () => {
-			manager._appendEntry = append;
-			unguard = undefined;
-		};
-		manager._appendEntry = (entry) => {
-			const found = conflict(ctx);
-			if (!found) {
-				unguard?.();
-				return append.call(manager, entry);
-			}
-			// A turn cannot go on without its messages.
-			if (!ctx.isIdle()) ctx.abort();
-			if (entry.type !== "custom") ctx.ui.notify(`Not saved. ${found.reason} See /${COMMAND}.`, "warning");
-		};
-	}
-
 	/** Only a command may replace the session. */
 	const resolve = () => pi.sendUserMessage(`/${COMMAND}`, { expandPromptTemplates: true });
+
+	function offerSoon(): void {
+		clearTimeout(offer);
+		if (!isAsking) offer = setTimeout(resolve);
+	}
+
+	function guardOf(ctx: ExtensionContext): Guard {
+		return new Guard(ctx, {
+			isFree: () => !conflict(ctx),
+			onRefused(entry, isKept) {
+				// A turn cannot go on without its messages.
+				if (!ctx.isIdle()) ctx.abort();
+				if (isKept && ctx.hasUI) offerSoon();
+				else if (entry.type !== "custom")
+					ctx.ui.notify(`Not saved. ${conflict(ctx)?.reason} See /${COMMAND}.`, "warning");
+			},
+		});
+	}
 
 	pi.registerCommand(COMMAND, {
 		description: "Reload or fork a session that another Pi is using",
 		async handler(_args, ctx) {
 			const prompt = waiting;
 			waiting = undefined;
+			const kept = keptOf(ctx);
 			async function withSession(next: Replaced): Promise<void> {
+				const live = findLive(next);
+				if (live) await carryOver(kept.splice(0), live.session);
 				if (!prompt) return;
 				const content = [{ type: "text", text: prompt.input.text } as const, ...(prompt.input.images ?? [])];
 				const id = next.sessionManager.getSessionId();
@@ -112,13 +96,16 @@ export function lease({ pi }: Kit): void {
 				await turn.finally(() => resent.delete(id));
 			}
 			try {
+				isAsking = true;
+				guard?.liftIfFree();
 				const found = conflict(ctx);
 				if (!found || !held) return ctx.ui.notify("No other Pi has touched this session.");
-				const way = await ctx.ui.select(found.reason, found.ways);
+				const way = await ctx.ui.select(kept.length > 0 ? `${found.reason} ${KEPT}` : found.reason, found.ways);
 				const leaf = ctx.sessionManager.getLeafId();
 				if (way === RELOAD) await ctx.switchSession(held.file, { withSession });
 				else if (way === FORK && leaf) await ctx.fork(leaf, { position: "at", withSession });
 			} finally {
+				isAsking = false;
 				prompt?.report(false);
 			}
 		},
@@ -129,19 +116,19 @@ export function lease({ pi }: Kit): void {
 		// A reload does not read the file again, so all of it may hold news.
 		held = file ? { file, lease: new Lease(file), checked: event.reason === "reload" ? 0 : sizeOf(file) } : undefined;
 		unwrap = file ? appendWhole(ctx, file) : undefined;
-		if (held?.lease.take()) guard(ctx);
+		if (held?.lease.take()) guard = guardOf(ctx);
 	});
 
 	// Before the summary is paid for.
 	pi.on("session_before_compact", (_event, ctx) => {
-		const found = unguard && conflict(ctx);
+		const found = guard?.isUp ? conflict(ctx) : undefined;
 		if (found) ctx.ui.notify(`${found.reason} See /${COMMAND}.`, "warning");
 		return found && { cancel: true };
 	});
 
 	// Our command exists only from this event on.
 	pi.on("resources_discover", (_event, ctx) => {
-		if (held?.lease.take() && ctx.hasUI) offer = setTimeout(resolve);
+		if (held?.lease.take() && ctx.hasUI) offerSoon();
 	});
 
 	pi.on("input", async (input, ctx) => {
@@ -162,10 +149,12 @@ export function lease({ pi }: Kit): void {
 		return { action: "handled" };
 	});
 
-	pi.on("session_shutdown", () => {
+	pi.on("session_shutdown", ({ reason }, ctx) => {
 		clearTimeout(offer);
+		// A fork takes what was kept with it.
+		if (keptOf(ctx).length > 0 && reason !== "fork") guard?.liftIfFree();
+		guard?.remove();
 		unwrap?.();
-		unguard?.();
 		held?.lease.release();
 	});
 }
