@@ -108,6 +108,8 @@ export interface FileDiff {
 export interface Diff {
 	against: string;
 	files: FileDiff[];
+	/** How many there are, if these are only the first. */
+	total?: number;
 }
 
 export interface Places {

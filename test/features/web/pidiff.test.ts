@@ -141,3 +141,16 @@ test("conflicts, links, modes, empty files and odd bytes are all listed", async 
 	for (const mode of ["all", "unstaged"])
 		expect(await listed(mode)).toEqual([...conflicts, "empty added", "link added", "mode modified", ...latin].sort());
 });
+
+browserTest("a long diff opens with its first files, a rename whole, and then has them all", async () => {
+	const { box } = await webWorld();
+	box.write("z.txt", "Moved as it is\n");
+	for (const args of [["init"], ["add", "."], ["commit", "-m", "Start"], ["mv", "z.txt", "*.txt"]]) box.git(...args);
+	for (let n = 10; n < 70; n++) box.write(`f${n}.txt`, `${n}\n`);
+	const { files, total } = await diffOf(box.project, { opening: true });
+	expect([total, files.length, files[0]]).toMatchObject([61, 10, { path: "*.txt", from: "z.txt" }]);
+	const pi = rpc(box);
+	await pi.say("/pidiff start");
+	const page = await visit(LINK.exec(pi.notices().at(-1))[0]);
+	await expect.poll(() => page.locator(".file").count()).toBe(61);
+});

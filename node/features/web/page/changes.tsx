@@ -17,9 +17,6 @@ const MODES = Object.entries({
 	turn: "An agent turn",
 }).map(([id, label]) => ({ id, label }));
 
-/** The frame from which every file is drawn. */
-const ALL_DRAWN = 4;
-
 function goTo(path: string): void {
 	const section = document.getElementById(`file ${path}`);
 	section?.scrollIntoView();
@@ -87,11 +84,7 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 	// Lines wait for the worktree's name, under which comments on them are kept.
 	const loaded = places && diff;
 	const files = loaded?.files.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase())) ?? [];
-	// The first frame has only what fills the window. Each later one has four times as many files.
-	const [frames, setFrames] = useState(0);
 	const first = screenful(files);
-	const drawn = frames >= ALL_DRAWN ? files : files.slice(0, first * 4 ** frames);
-	useEffect(() => setFrames(loaded ? Math.min(frames + 1, ALL_DRAWN) : 0), [loaded, frames]);
 
 	useLayoutEffect(() => {
 		let isCurrent = true;
@@ -99,7 +92,7 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 		setDiff(undefined);
 		void attempt(
 			Promise.all([
-				ask<Diff>("diff", wanted).then((next) => isCurrent && setDiff(next)),
+				ask<Diff>("diff", { ...wanted, opening: true }).then((next) => isCurrent && setDiff(next)),
 				ask<Places>("places").then((next) => isCurrent && setPlaces(next)),
 			]),
 		);
@@ -107,6 +100,14 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 			isCurrent = false;
 		};
 	}, [ask, wanted]);
+	// The rest of a long diff is fetched once its opening is on the screen.
+	useEffect(() => {
+		let isCurrent = true;
+		if (loaded?.total) void attempt(ask<Diff>("diff", wanted).then((whole) => isCurrent && setDiff(whole)));
+		return () => {
+			isCurrent = false;
+		};
+	}, [loaded, ask, wanted]);
 	useEffect(() => {
 		function step({ key, target, ctrlKey, metaKey }: KeyboardEvent): void {
 			const by = { n: 1, p: -1 }[key];
@@ -164,7 +165,7 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 				<button type="button" onClick={() => setWanted({ ...wanted })}>
 					{isStale ? "Refresh: the agent has worked" : "Refresh"}
 				</button>
-				<span class="gap muted">{diff && `${diff.files.length} changed, against ${diff.against}`}</span>
+				<span class="gap muted">{diff && `${diff.total ?? diff.files.length} changed, against ${diff.against}`}</span>
 				<button type="button" class="primary" disabled={written === 0 || review.isSending} onClick={review.publish}>
 					{review.isSending ? "Waiting for the agent…" : `Send comments (${written})`}
 				</button>
@@ -179,10 +180,11 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 						value={filter}
 						onInput={({ currentTarget }) => setFilter(currentTarget.value)}
 					/>
-					<Tree files={drawn} depth={0} />
+					<Tree files={files} depth={0} />
 				</aside>
 				<div class="files">
 					{loaded &&
+						!loaded.total &&
 						review.comments
 							.filter((comment) => !isShownIn(files, comment))
 							.map((comment) => (
@@ -193,8 +195,8 @@ export function Changes({ session }: { session: Summary }): JSX.Element {
 									<Draft comment={comment} review={review} />
 								</section>
 							))}
-					{loaded && files.length === 0 && <p class="empty">No changes.</p>}
-					{drawn.map((file, index) => (
+					{loaded && files.length === 0 && <p class="empty">{loaded.total ? "Loading…" : "No changes."}</p>}
+					{files.map((file, index) => (
 						<FileView
 							key={`${file.kind} ${file.path}`}
 							file={file}

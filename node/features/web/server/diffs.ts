@@ -10,6 +10,8 @@ import type { Diff, FileDiff, Places } from "../wire.ts";
 import type { Session } from "./hub.ts";
 
 const MOST = { commits: 100, files: 5000, fileBytes: 2 ** 20, patchMegabytes: 50 };
+/** Of a diff with more files than `from`, the browser first asks for a few, which it can show at once. */
+const OPENING = { from: 50, files: 10 };
 const UNSHOWN = "It is binary, or over 1 MB.";
 
 async function worktreesOf(cwd: string): Promise<string[]> {
@@ -115,6 +117,15 @@ interface Comparison {
 	from?: string;
 	to?: string;
 	turn?: string;
+	/** Whether the first few of many files will do. */
+	opening?: boolean;
+}
+
+/** Each change's path, or both of them for a rename, from `--name-status`. */
+function pathsOf(listed: Buffer): string[][] {
+	return [...listed.toString().matchAll(/[RC]\d*\0([^\0]+)\0([^\0]+)\0|[^\0]+\0([^\0]+)\0/g)].map(([, ...paths]) =>
+		paths.filter(Boolean),
+	);
 }
 
 export async function diffOf(root: string, comparison: Comparison, session: Session): Promise<Diff> {
@@ -130,14 +141,21 @@ export async function diffOf(root: string, comparison: Comparison, session: Sess
 		bigFileBytes: MOST.fileBytes,
 		mostMegabytes: MOST.patchMegabytes,
 	};
-	const [patch, conflicts] = await withDiff(root, options, async (diff) => {
+	const [patch, conflicts, total] = await withDiff(root, options, async (diff) => {
 		const { range } = await ranging;
 		// Names are cheap, so too many are refused before any lines are compared.
-		if (fields(await diff("--name-only", ...range)).length > MOST.files)
-			throw new Error(`That is over the limit of ${MOST.files} files. Compare less.`);
+		const changes = pathsOf(await diff("--name-status", ...range));
+		if (changes.length > MOST.files) throw new Error(`That is over the limit of ${MOST.files} files. Compare less.`);
+		const patchOf = (...paths: string[]) =>
+			diff("--unified=3", "--src-prefix=a/", "--dst-prefix=b/", ...range, ...paths);
+		if (comparison.opening && changes.length > OPENING.from) {
+			const first = changes.slice(0, OPENING.files).flat();
+			return [await patchOf("--", ...first.map((path) => `:(literal)${path}`)), [], changes.length] as const;
+		}
 		return Promise.all([
-			diff("--unified=3", "--src-prefix=a/", "--dst-prefix=b/", ...range),
+			patchOf(),
 			mode === "branch" || mode === "commits" ? [] : diff("--cached", "--name-only", "--diff-filter=U").then(fields),
+			undefined,
 		]);
 	}).catch(async (error) => {
 		throw (await gitRoot(root))
@@ -153,5 +171,5 @@ export async function diffOf(root: string, comparison: Comparison, session: Sess
 		if (shown) shown.kind = "in conflict";
 		else files.push(fileDiff({ path, kind: "in conflict" }, []));
 	}
-	return { against: (await ranging).against, files };
+	return { against: (await ranging).against, files, total };
 }
