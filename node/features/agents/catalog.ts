@@ -1,8 +1,10 @@
 // Agents are Markdown files: ours, then the user's, then the project's, each overriding the last by name.
+
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { getAgentDir, parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
+import { upTo } from "../../core/limits.ts";
 import { displayPath, packageRoot } from "../../core/paths.ts";
 import { readText } from "../../core/state.ts";
 
@@ -26,6 +28,7 @@ export interface Catalog {
 	broken: Map<string, string>;
 }
 
+const MOST_MB = 1;
 const BUNDLED = join(packageRoot, "node/features/agents/bundled");
 
 export function parseAgent(text: string): Omit<Agent, "file" | "fromProject"> {
@@ -55,7 +58,7 @@ export function readCatalog(cwd: string, scope: Scope = "both"): Catalog {
 		for (const name of readdirSync(folder).filter((entry) => /\.md$/i.test(entry))) {
 			const file = join(folder, name);
 			try {
-				const agent = { ...parseAgent(readText(file)), file, fromProject: folder === project };
+				const agent = { ...parseAgent(readText(upTo(MOST_MB, file))), file, fromProject: folder === project };
 				catalog.agents.set(agent.name.toLowerCase(), agent);
 			} catch (error) {
 				// The agent that it was meant to replace must not run in its place.

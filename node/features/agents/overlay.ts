@@ -1,12 +1,13 @@
 // /async-status
+
 import { oneLine } from "../../transcript/sections.ts";
 import { LONG_ROW, onRow } from "../../views/dialogs.ts";
 import type { Cell, ListView, Style, Views } from "../../views/types.ts";
+import { ticking } from "../ticking.ts";
 import type { Crew } from "./crew.ts";
 import type { Job, State } from "./job.ts";
 
 const STYLES: Record<State, Style> = { queued: "muted", running: "accent", complete: "success", failed: "error" };
-const CLOCK_MS = 1000;
 
 function cellsOf(job: Job): Cell[] {
 	const [first] = job.plans;
@@ -25,10 +26,10 @@ function kill(jobs: readonly Job[]): void {
 
 export async function showJobs(views: Views, crew: Crew): Promise<void> {
 	function watch(changed: () => void): () => void {
-		const clock = setInterval(changed, CLOCK_MS);
+		const stopClock = ticking()(changed);
 		crew.on("progress", changed).on("change", changed);
 		return () => {
-			clearInterval(clock);
+			stopClock();
 			crew.off("progress", changed).off("change", changed);
 		};
 	}

@@ -1,7 +1,7 @@
 import { type Static, Type } from "typebox";
 
-export const MOST_TASKS = 8;
-export const MOST_STEPS = 16;
+const MOST_TASKS = 8;
+const MOST_STEPS = 16;
 
 const text = (description: string) => Type.Optional(Type.String({ description }));
 const flag = (description: string) => Type.Optional(Type.Boolean({ description }));

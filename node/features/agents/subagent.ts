@@ -1,6 +1,9 @@
 // The subagent tool.
+
 import type { AgentToolResult, AgentToolUpdateCallback, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import PQueue from "p-queue";
+import { messageOf } from "../../core/errors.ts";
+import { requireAtMost } from "../../core/limits.ts";
 import { textResult } from "../../core/tools.ts";
 import { oneLine } from "../../transcript/sections.ts";
 import { type LinkTask, REVIEWERS } from "../delegation.ts";
@@ -14,6 +17,7 @@ import { taskLinks } from "./task-links.ts";
 
 /** How many children of one waiting call run at a time. */
 const AT_ONCE = 4;
+const MOST_CHARACTERS = 1_000_000;
 const PROGRESS_MS = 200;
 
 export interface Call {
@@ -73,7 +77,7 @@ async function waitFor(
 		({ job, onStart, onEnd }: Enqueued) =>
 		async () => {
 			const outcome = await job.run(limitSeconds, onStart);
-			await onEnd?.(outcome).catch((error) => crew.live.notify(String(error), "error"));
+			await onEnd?.(outcome).catch((error) => crew.live.notify(messageOf(error), "error"));
 			return { ok: outcome.ok, report: await reportOf(job, outcome) };
 		};
 	try {
@@ -87,6 +91,7 @@ async function waitFor(
 
 export async function subagent(kit: Kit, crew: Crew, linkTask: LinkTask, call: Call): Promise<AgentToolResult> {
 	const { input, ctx } = call;
+	requireAtMost(MOST_CHARACTERS, "A call to subagent", input);
 	if (input.asyncKill) return textResult(kill(crew, input.asyncKill));
 	const steps = stepsOf(input);
 	const isChain = Boolean(input.chain?.length);

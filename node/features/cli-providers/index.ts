@@ -1,15 +1,14 @@
 // Cursor's, Claude's and Gemini's command-line agents as Pi providers, for those who list them in `cli_agents`.
 import { randomUUID } from "node:crypto";
-import { existsSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { createAssistantMessageEventStream, lazyStream } from "@earendil-works/pi-ai";
 import type { ExtensionContext, ProviderConfig } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
-import { statePath } from "../../core/paths.ts";
 import { readSettings } from "../../core/settings.ts";
-import { readState, updateState } from "../../core/state.ts";
+import { countOf } from "../../core/words.ts";
 import type { Kit } from "../kit.ts";
-import { type CliName, DIALECTS, type Listed } from "./dialects.ts";
+import { type CliName, DIALECTS } from "./dialects.ts";
+import { fetchModels, isFetched, knownModels } from "./models.ts";
 
 /** The part of an editing session that records what happens during a call. */
 interface Recorder {
@@ -17,41 +16,12 @@ interface Recorder {
 	finishCall(id: string, ctx: ExtensionContext): Promise<unknown>;
 }
 
-const LISTING_MS = 30_000;
 /** Each program compacts its own conversation, and reports tokens summed over its steps, so Pi should not. */
 const LIMITS = { contextWindow: 100_000_000, maxTokens: 32_768 };
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
-const cacheOf = (name: CliName): string => statePath("cli-models", `${name}.json`);
 /** The settings that no project has a say in. */
 const ownSettings = () => readSettings({ cwd: homedir(), isProjectTrusted: () => false }).values;
-
-function knownModels(name: CliName): Listed[] {
-	const { models } = DIALECTS[name];
-	try {
-		return Array.isArray(models) ? models : ((readState(cacheOf(name)).models as Listed[] | undefined) ?? []);
-	} catch {
-		// A damaged cache is replaced at the next refresh.
-		return [];
-	}
-}
-
-async function fetchModels(name: CliName): Promise<void> {
-	const { program, models } = DIALECTS[name];
-	if (Array.isArray(models)) return;
-	const { runProgram } = await import("./program.ts");
-	const lines: string[] = [];
-	const run = {
-		cwd: homedir(),
-		input: models.input ?? "",
-		signal: AbortSignal.timeout(LISTING_MS),
-		onLine: (line: string) => lines.push(line),
-	};
-	const failure = await runProgram(program, models.args, run);
-	if (failure) throw new Error(failure);
-	rmSync(cacheOf(name), { force: true });
-	await updateState(cacheOf(name), (cache) => Object.assign(cache, { models: models.parse(lines.join("\n")) }));
-}
 
 export function cliProviders(kit: Kit, recorder: (ctx: ExtensionContext) => Promise<Recorder>): void {
 	const { pi } = kit;
@@ -114,7 +84,7 @@ export function cliProviders(kit: Kit, recorder: (ctx: ExtensionContext) => Prom
 		for (const name of kit.settings(ctx).cli_agents) {
 			register(name);
 			// A failure here shows at the first prompt, or at a refresh.
-			if (ctx.hasUI && !existsSync(cacheOf(name)))
+			if (ctx.hasUI && !isFetched(name))
 				fetchModels(name).then(
 					() => live && register(name),
 					() => {},
@@ -130,7 +100,7 @@ export function cliProviders(kit: Kit, recorder: (ctx: ExtensionContext) => Prom
 		async handler(_args, ctx) {
 			const refresh = (name: CliName) =>
 				fetchModels(name).then(
-					() => `${name}: ${register(name)} models`,
+					() => `${name}: ${countOf(register(name), "model")}`,
 					(error) => `${name}: ${messageOf(error)}`,
 				);
 			const lines = await Promise.all(kit.settings(ctx).cli_agents.map(refresh));

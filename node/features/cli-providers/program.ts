@@ -8,6 +8,7 @@ import { hasCode } from "../../core/errors.ts";
 const NESTING = ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CURSOR_AGENT", "CURSOR_TRACE_ID"];
 /** How long a program gets to end after an abort, before it is killed. */
 const GRACE_MS = 2000;
+const MOST_LINE_MB = 64;
 
 interface Run {
 	cwd: string;
@@ -40,11 +41,21 @@ export async function runProgram(
 	let complaint = "";
 	child.stderr.setEncoding("utf8").on("data", (text) => (complaint = (complaint + text).slice(-2000)));
 	child.stdin.on("error", () => {}).end(input);
-	createInterface({ input: child.stdout }).on("line", onLine);
+	const lines = createInterface({ input: child.stdout }).on("line", onLine);
+	let unended = 0;
+	const isOverlong = () => unended > MOST_LINE_MB * 2 ** 20;
+	child.stdout.on("data", (chunk: Buffer) => {
+		unended = chunk.includes("\n") ? 0 : unended + chunk.length;
+		if (!isOverlong()) return;
+		lines.close();
+		child.stdout.destroy();
+		abort();
+	});
 	signal?.addEventListener("abort", abort);
 	try {
 		const [code, killer] = await closed;
 		signal?.throwIfAborted();
+		if (isOverlong()) return `${program} was stopped: it printed a line of over ${MOST_LINE_MB} MB.`;
 		return code === 0
 			? undefined
 			: stripVTControlCharacters(complaint).trim() || `${program} ended with ${killer ?? `status ${code}`}.`;

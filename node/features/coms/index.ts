@@ -1,6 +1,8 @@
 // Agents that message each other. Nothing loads or listens until /coms start.
+
 import { parseArgs } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { requireAtMost } from "../../core/limits.ts";
 import { findLive, requireLive } from "../../core/live-session.ts";
 import { projectRoot } from "../../core/settings.ts";
 import { completing, type Kit } from "../kit.ts";
@@ -9,6 +11,7 @@ import type { Identity, Station } from "./station.ts";
 import { addComsTools, COMS, listPeers } from "./tools.ts";
 
 const KEY = "coms";
+const MOST_CHARACTERS = 2000;
 const USAGE =
 	"Use /coms start [--cname name] [--purpose text] [--project name] [--explicit], or /coms stop, status or window.";
 const INACTIVE = "📡 coms not active — no queue. Run /coms start first.";
@@ -38,7 +41,9 @@ function identityOf(typed: string, ctx: ExtensionContext): Identity {
 	} = flagsOf(typed);
 	if (!/^[\p{L}\p{N}._-]{1,40}$/u.test(name))
 		throw new Error("A name has up to 40 letters, digits, dots, dashes and underscores.");
-	return { id, name, purpose: purpose.slice(0, 200), project, explicit, cwd: ctx.cwd };
+	requireAtMost(MOST_CHARACTERS, "A purpose", purpose);
+	requireAtMost(MOST_CHARACTERS, "A project's name", project);
+	return { id, name, purpose, project, explicit, cwd: ctx.cwd };
 }
 
 export function coms(kit: Kit, tasks: PeerTasks): void {

@@ -1,6 +1,8 @@
 // One session as a peer. It lives through /reload, until /coms stop or the session's end.
+
 import { randomUUID } from "node:crypto";
 import { messageOf } from "../../core/errors.ts";
+import { requireAtMost } from "../../core/limits.ts";
 import type { LiveSession } from "../../core/live-session.ts";
 import { readSettings } from "../../core/settings.ts";
 import type { Settings } from "../../core/settings-table.ts";
@@ -11,7 +13,7 @@ import { type Entry, online, register, resolveTarget, unregister } from "./direc
 import { askOnce, type Outbound, Outbox } from "./outbox.ts";
 import { type Inbound, Queue } from "./queue.ts";
 import { serve } from "./server.ts";
-import { MOST_FRAME_BYTES, type Params, type Presence, type Settlement } from "./wire.ts";
+import { MOST_CHARACTERS, MOST_FRAME_BYTES, type Params, type Presence, type Settlement } from "./wire.ts";
 
 export type Identity = Omit<Entry, "pid" | "socket">;
 
@@ -102,6 +104,9 @@ export class Station {
 		byUser = false,
 	): Promise<string> {
 		const to = this.find(target);
+		// A frame over the limit would close the connection, and fail every other message on it.
+		requireAtMost(MOST_CHARACTERS, "A prompt", fields.prompt);
+		requireAtMost(MOST_CHARACTERS, "A response_schema", fields.response_schema);
 		const hops = byUser ? 0 : this.hops;
 		if (!byUser && this.queue.processing?.from.id === to.id)
 			throw new Error(`You are answering ${to.name}: your final text goes to it. Do not send.`);

@@ -1,10 +1,11 @@
 import type { ExtensionContext, ToolNamespace } from "@earendil-works/pi-coding-agent";
 import { type Static, type TObject, type TProperties, Type } from "typebox";
+import { requireAtMost } from "../../core/limits.ts";
 import { textResult } from "../../core/tools.ts";
 import type { Kit } from "../kit.ts";
 import type { Entry } from "./directory.ts";
 import type { Station } from "./station.ts";
-import { drafts, message, type Presence, taskFields } from "./wire.ts";
+import { drafts, MOST_CHARACTERS, message, type Presence, taskFields } from "./wire.ts";
 
 export const COMS: ToolNamespace = { name: "coms", description: "message other agents, after the user's /coms start" };
 
@@ -104,7 +105,7 @@ export function addComsTools({ tools }: Kit, stationOf: (ctx: ExtensionContext) 
 	add(
 		"queue_edit",
 		"Replace the text of a queued message of yours.",
-		{ target, msg_id, new_content: Type.String() },
+		{ target, msg_id, new_content: message.prompt },
 		async (station, input) => {
 			const done = await station.outbox.ask(station.find(input.target), "edit", input);
 			Object.assign(station.outbox.messages.get(input.msg_id) ?? {}, { prompt: input.new_content });
@@ -135,8 +136,10 @@ export function addComsTools({ tools }: Kit, stationOf: (ctx: ExtensionContext) 
 		"task_update",
 		"Change a peer's task that you created. In metadata, null deletes a key.",
 		{ target, task_id, ...taskFields },
-		(station, { target: peer, task_id: taskId, ...fields }) =>
-			station.outbox.ask(station.find(peer), "task", { verb: "update", taskId, fields }),
+		(station, { target: peer, task_id: taskId, ...fields }) => {
+			requireAtMost(MOST_CHARACTERS, "A change to a task", fields);
+			return station.outbox.ask(station.find(peer), "task", { verb: "update", taskId, fields });
+		},
 	);
 	add(
 		"task_delete",

@@ -1,19 +1,16 @@
 // /coms window and /coms-queue.
+
 import { messageOf } from "../../core/errors.ts";
 import { displayPath } from "../../core/paths.ts";
 import { ask, inform, onRow } from "../../views/dialogs.ts";
 import type { Views } from "../../views/types.ts";
+import { ticking } from "../ticking.ts";
 import type { Exchange, Station } from "./station.ts";
 import { presenceOf } from "./tools.ts";
 
-const REFRESH_MS = 500;
+const refreshing = ticking(500);
 
 type Row = Awaited<ReturnType<Station["peers"]>>[number];
-
-function ticking(changed: () => void): () => void {
-	const timer = setInterval(changed, REFRESH_MS);
-	return () => clearInterval(timer);
-}
 
 function lines({ peer, inbound, prompt, settlement }: Exchange): string {
 	const [asker, answerer] = inbound ? [peer.name, "this agent"] : ["this agent", peer.name];
@@ -69,7 +66,7 @@ export async function showPeers(views: Views, station: Station): Promise<void> {
 		},
 		previewLines: 6,
 		watch: (changed) =>
-			ticking(async () => {
+			refreshing(async () => {
 				rows = await look().catch(() => rows);
 				changed();
 			}),
@@ -81,7 +78,7 @@ export async function showPeers(views: Views, station: Station): Promise<void> {
 					filetype: "markdown",
 					tail: true,
 					text: () => conversationsWith(station, row),
-					watch: ticking,
+					watch: refreshing,
 				}),
 			),
 			onRow({ name: "send", keys: ["s"], label: "send" }, write),
@@ -112,7 +109,7 @@ export async function showQueue(views: Views, station: Station): Promise<void> {
 			{ text: !inbound ? "sent" : msg_id === queue.processing?.msg_id ? "processing" : "queued", style: "muted" },
 			prompt,
 		],
-		watch: ticking,
+		watch: refreshing,
 		actions: [
 			onRow({ name: "accept", keys: ["<CR>"], label: "view" }, ({ peer, prompt }) =>
 				inform(views, { title: peer.name, text: prompt }),

@@ -7,6 +7,7 @@ import { isAliveSince } from "../../core/boot.ts";
 import { type Consent, grantConsent, hasConsent } from "../../core/consent.ts";
 import { messageOf } from "../../core/errors.ts";
 import { hashOf } from "../../core/hash.ts";
+import { requireAtMost, upTo } from "../../core/limits.ts";
 import { isInside, resolvePath } from "../../core/paths.ts";
 import { type JsonObject, readState, StateError, updateState } from "../../core/state.ts";
 import type { Outcome } from "../delegation.ts";
@@ -15,6 +16,8 @@ import { nextRun, type Schedule } from "./schedule.ts";
 
 export const MOST_FAILURES = 3;
 const MOST_JOBS = 200;
+const MOST_CHARACTERS = 100_000;
+const MOST_MB = 32;
 const TEXTS = ["id", "description", "task", "cwd", "cron"];
 const NUMBERS = ["intervalMs", "atHour", "atMinute", "nextRun"];
 
@@ -69,10 +72,11 @@ function problemOf(stored: Stored): string | undefined {
 	if (stored.id === undefined) return "it needs an id";
 	if (typeof stored.task !== "string" || !stored.task.trim()) return "it needs a task";
 	try {
+		requireAtMost(MOST_CHARACTERS, "a job", stored);
 		nextRun(stored, Date.now());
 		return undefined;
 	} catch (error) {
-		return messageOf(error);
+		return messageOf(error).replace(/\.$/, "");
 	}
 }
 
@@ -92,7 +96,7 @@ export class Book {
 	/** Throws if the file cannot be read. A record that cannot be used is listed as broken. */
 	list(): Job[] {
 		const allRuns = readState(this.#runsFile);
-		return this.#records(readState(this.#file, "tasks")).map((record) => {
+		return this.#records(readState(upTo(MOST_MB, this.#file), "tasks")).map((record) => {
 			const stored = storedOf(record);
 			const runs: Runs = allRuns[this.#key(stored)] ?? {};
 			const problem = problemOf(stored);
@@ -183,13 +187,18 @@ export class Book {
 		const tasks = Object.keys(rest).length > 0 ? rest.tasks : [];
 		if (Number(version) !== 1) throw new StateError(this.#file, `its version is ${version}, and only 1 is known`);
 		if (!Array.isArray(tasks)) throw new StateError(this.#file, 'it has no list named "tasks"');
+		if (tasks.length > MOST_JOBS) throw new StateError(this.#file, `it has over ${MOST_JOBS} jobs`);
 		return tasks;
 	}
 
 	async #change(change: (records: unknown[]) => unknown[]): Promise<void> {
-		await updateState(this.#file, (data) => Object.assign(data, { version: 1, tasks: change(this.#records(data)) }), {
-			listKey: "tasks",
-		});
+		await updateState(
+			upTo(MOST_MB, this.#file),
+			(data) => Object.assign(data, { version: 1, tasks: change(this.#records(data)) }),
+			{
+				listKey: "tasks",
+			},
+		);
 	}
 
 	#note<R>(stored: Stored, change: (runs: Runs) => R): Promise<R> {

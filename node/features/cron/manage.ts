@@ -1,16 +1,16 @@
 // What cron_manage and /cron do.
+
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { displayPath } from "../../core/paths.ts";
 import { choose, onRow } from "../../views/dialogs.ts";
 import type { ListView } from "../../views/types.ts";
 import type { Board, Kit } from "../kit.ts";
+import { ticking } from "../ticking.ts";
 import type { Job } from "./book.ts";
 import { isCommand } from "./command.ts";
 import type { Input } from "./index.ts";
 import { describe, nextRun } from "./schedule.ts";
 import type { Scheduler } from "./scheduler.ts";
-
-const CLOCK_MS = 1000;
 
 const shortId = ({ stored }: Job): string => String(stored.id ?? "-").slice(0, 6);
 const when = (time: number): string =>
@@ -65,6 +65,8 @@ export async function manage(
 	const { task = "", description = task.slice(0, 60), interval_seconds, at_hour, at_minute, cron } = input;
 	isCommand(pi, task);
 	if (at_minute !== undefined && at_hour === undefined) throw new Error("at_minute needs at_hour.");
+	if ([cron || undefined, interval_seconds, at_hour].filter((given) => given !== undefined).length > 1)
+		throw new Error("Give only one of cron, interval_seconds and at_hour.");
 	if (!ctx.hasUI && !input.persist)
 		throw new Error("This session ends with its answer, so only a job with persist would ever run.");
 	const intervalMs = interval_seconds === undefined ? undefined : interval_seconds * 1000;
@@ -116,10 +118,7 @@ export async function showJobs(kit: Kit, ctx: ExtensionContext, scheduler: Sched
 		preview: (job) => [`${job.book.scope}; ${factsOf(job)}`, { text: String(job.stored.task), style: "muted" }],
 		previewLines: 4,
 		status: () => scheduler.list().problems.map((text) => ({ text, style: "error" })),
-		watch(changed) {
-			const clock = setInterval(changed, CLOCK_MS);
-			return () => clearInterval(clock);
-		},
+		watch: ticking(),
 		actions: [
 			onRow(
 				{ name: "accept", keys: ["<CR>"], label: "let it run" },

@@ -1,7 +1,9 @@
 // Reads a memory folder: joins each line of the topics with its record and its rule.
+
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
+import { upTo } from "../../core/limits.ts";
 import { type JsonObject, readText, StateError } from "../../core/state.ts";
 import { parseRule } from "./rules.ts";
 import { type Facts, keyOf, NO_RULE, parseScores } from "./scores.ts";
@@ -42,12 +44,6 @@ export function topicFiles(folder: string): string[] {
 	const entries = existsSync(topics) ? readdirSync(topics, { withFileTypes: true }) : [];
 	// A link could lead a cloned project's writes anywhere.
 	return entries.flatMap((entry) => (entry.isFile() && /\.md$/i.test(entry.name) ? entry.name : [])).sort();
-}
-
-export function readUpTo(megabytes: number, file: string): string {
-	if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > megabytes * 2 ** 20)
-		throw new StateError(file, `it is over ${megabytes} MB`);
-	return readText(file);
 }
 
 export function noteWording(facts: Facts, text: string): void {
@@ -98,13 +94,13 @@ export function readFolder(folder: string): Reading {
 	}
 	const scores = SCORES.map((name) => join(folder, name)).find(existsSync);
 	const { entries: records = {}, ...rest } =
-		unlessDamaged(() => (scores ? parseScores(scores, readUpTo(MOST_MB.scores, scores)) : undefined)) ?? {};
+		unlessDamaged(() => (scores ? parseScores(scores, readText(upTo(MOST_MB.scores, scores))) : undefined)) ?? {};
 	const spare = new Map<string, Facts>(Object.entries(records));
 	const keys = new Map([...spare].flatMap(([key, { class: of, text }]) => (text ? [[identity(of, text), key]] : [])));
 	const [files, seen, unknown] = [new Map<string, string>(), new Map<string, Entry>(), [] as Entry[]];
 	for (const file of topicFiles(folder)) {
 		const path = join(folder, "topics", file);
-		const text = unlessDamaged(() => readUpTo(MOST_MB.markdown, path));
+		const text = unlessDamaged(() => readText(upTo(MOST_MB.markdown, path)));
 		if (text === undefined) continue;
 		files.set(`topics/${file}`, text);
 		const lastReinforced = statSync(path).mtime.toISOString();

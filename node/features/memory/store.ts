@@ -1,23 +1,15 @@
 // A project's memory. Reading takes no lock and writes nothing; every change is made on what is on disk, under one.
+
 import { lstatSync, statSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { forProcess } from "../../core/lifetimes.ts";
+import { upTo } from "../../core/limits.ts";
 import { displayPath } from "../../core/paths.ts";
-import type { StateError } from "../../core/state.ts";
+import { readText, type StateError } from "../../core/state.ts";
 import { withLock } from "../../core/state-lock.ts";
-import {
-	type Entry,
-	hasRule,
-	MOST_MB,
-	noteWording,
-	type Reading,
-	readFolder,
-	readUpTo,
-	SCORES,
-	topicFiles,
-} from "./reading.ts";
+import { type Entry, hasRule, MOST_MB, noteWording, type Reading, readFolder, SCORES, topicFiles } from "./reading.ts";
 import { typedRule } from "./rules.ts";
 import { type Facts, keyOf, lifecycleOf, NO_RULE, scoreOf, scoresText } from "./scores.ts";
 import { type Category, entryText, type Line, TOPICS, withChange, withLine } from "./topics.ts";
@@ -64,7 +56,8 @@ export class Memory {
 
 	/** Whether the topic files hold just this. Their times alone could miss an edit by hand that came at once. */
 	get isOnDisk(): boolean {
-		const isSame = (path: string) => readUpTo(MOST_MB.markdown, join(this.folder, path)) === this.#files.get(path);
+		const isSame = (path: string) =>
+			readText(upTo(MOST_MB.markdown, join(this.folder, path))) === this.#files.get(path);
 		return this.problems.length === 0 && topicFiles(this.folder).every((file) => isSame(`topics/${file}`));
 	}
 
@@ -75,7 +68,7 @@ export class Memory {
 
 	/** The text of a file below the folder. */
 	text(path: string): string {
-		if (!this.#files.has(path)) this.#files.set(path, readUpTo(MOST_MB.markdown, join(this.folder, path)));
+		if (!this.#files.has(path)) this.#files.set(path, readText(upTo(MOST_MB.markdown, join(this.folder, path))));
 		return this.#files.get(path) ?? "";
 	}
 

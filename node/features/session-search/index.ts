@@ -1,10 +1,12 @@
 import { Type } from "typebox";
+import { requireAtMost } from "../../core/limits.ts";
 import { asAsked } from "../../core/session-index/query.ts";
 import { textResult } from "../../core/tools.ts";
 import { oneLine } from "../../transcript/sections.ts";
 import type { Kit } from "../kit.ts";
 
 const DEFAULT_LIMIT = 10;
+const MOST_CHARACTERS = 2000;
 const MOST_HITS = 50;
 
 export function sessionSearch({ tools }: Kit): void {
@@ -20,6 +22,7 @@ export function sessionSearch({ tools }: Kit): void {
 			limit: Type.Optional(Type.Integer({ minimum: 1, description: `Default ${DEFAULT_LIMIT}, at most ${MOST_HITS}` })),
 		}),
 		async execute(_id, { query: text, limit = DEFAULT_LIMIT }, signal, _onUpdate, { cwd, sessionManager }) {
+			requireAtMost(MOST_CHARACTERS, "A query", text);
 			const query = asAsked(text);
 			if (query.words.length === 0) throw new Error("The query has no word to search for.");
 			const { excerpts, scopeOf, search, upToDate } = await import("../../core/session-index/index.ts");

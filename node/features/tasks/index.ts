@@ -94,15 +94,14 @@ export function tasks(kit: Kit): { linkTask: LinkTask; peerTasks: PeerTasks } {
 	pi.registerCommand("tasks", {
 		description: "Manage this session's tasks; focus, hide or show their panel",
 		getArgumentCompletions: completing("focus", "hide", "show"),
-		handler: (args, ctx) =>
-			reporting(ctx, () => {
-				const { board } = sessionOf(ctx);
-				const word = args.trim();
-				if (word === "") return board.menu();
-				if (word === "focus") return board.focus();
-				if (word === "hide" || word === "show") return board.setShown(word === "show");
-				throw new Error("Usage: /tasks [focus|hide|show]");
-			}),
+		async handler(args, ctx) {
+			const { board } = sessionOf(ctx);
+			const word = args.trim();
+			if (word === "") return board.menu();
+			if (word === "focus") return board.focus();
+			if (word === "hide" || word === "show") return board.setShown(word === "show");
+			throw new Error("Usage: /tasks [focus|hide|show]");
+		},
 	});
 
 	kit.status((ctx) => {

@@ -1,9 +1,11 @@
 // A task list and the changes to it. A change that throws is never saved, so a bulk call applies wholly or not at all.
+import { requireAtMost } from "../../core/limits.ts";
 import { isObject, type JsonObject, StateError } from "../../core/state.ts";
 
 export const STATUSES = ["pending", "in_progress", "completed", "deleted"] as const;
 export type Status = (typeof STATUSES)[number];
 const MOST_TASKS = 10_000;
+const MOST_CHARACTERS = { subject: 2000, description: 20_000, activeForm: 2000, owner: 2000, metadata: 20_000 };
 
 export interface Task {
 	id: string;
@@ -46,6 +48,11 @@ function isTask(value: unknown): value is Task {
 	return (
 		STATUSES.includes(value.status as Status) && lists.every(Array.isArray) && texts.every((type) => type === "string")
 	);
+}
+
+function requireFit(fields: Partial<Record<keyof typeof MOST_CHARACTERS, unknown>>): void {
+	for (const [key, most] of Object.entries(MOST_CHARACTERS))
+		requireAtMost(most, `A task's ${key}`, fields[key as keyof typeof fields]);
 }
 
 function subjectOf(text: string): string {
@@ -118,6 +125,7 @@ export class TaskList {
 				statusHistory: { pending_at: now.toISOString(), in_progress_at: null, completed_at: null, deleted_at: null },
 			};
 		});
+		tasks.forEach(requireFit);
 		for (const task of tasks) this.#byId.set(task.id, task);
 		Object.assign(this.#data, { nextId, tasks: [...this.#byId.values()] });
 		for (const [index, task] of tasks.entries()) {
@@ -140,6 +148,7 @@ export class TaskList {
 			const merged = Object.entries({ ...task.metadata, ...metadata });
 			task.metadata = Object.fromEntries(merged.filter(([key]) => metadata[key] !== null));
 		}
+		requireFit({ ...rest, subject, metadata: metadata && task.metadata });
 		for (const id of addBlocks) this.#link(task, this.get(id));
 		for (const id of addBlockedBy) this.#link(this.get(id), task);
 		task.updatedAt = Date.now();

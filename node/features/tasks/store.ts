@@ -1,9 +1,13 @@
 import { EventEmitter } from "node:events";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { forProcess } from "../../core/lifetimes.ts";
-import { expandHome, type JsonObject, makeIgnoredFolder, readState, updateState } from "../../core/state.ts";
+import { upTo } from "../../core/limits.ts";
+import { resolvePath } from "../../core/paths.ts";
+import { type JsonObject, makeIgnoredFolder, readState, updateState } from "../../core/state.ts";
 import { TaskList } from "./list.ts";
+
+const MOST_MB = 64;
 
 /** With `PI_TASKS=off`, each session's list. */
 const memory = forProcess("tasks-in-memory", () => new Map<string, JsonObject>());
@@ -24,7 +28,7 @@ export class TaskStore {
 		const named = process.env.PI_TASKS;
 		this.shared = Boolean(named) && named !== "off";
 		if (!named) this.path = join(cwd, ".pi", "tasks", `tasks-${sessionId}.json`);
-		else if (/\/|\.json$/.test(named)) this.path = resolve(cwd, expandHome(named));
+		else if (/\/|\.json$/.test(named)) this.path = resolvePath(named, cwd);
 		else if (this.shared) this.path = join(homedir(), ".pi", "tasks", `${named}.json`);
 	}
 
@@ -60,7 +64,7 @@ export class TaskStore {
 	}
 
 	#load(): JsonObject {
-		return this.path ? readState(this.path) : structuredClone(memory.get(this.#sessionId) ?? {});
+		return this.path ? readState(upTo(MOST_MB, this.path)) : structuredClone(memory.get(this.#sessionId) ?? {});
 	}
 
 	async #update<R>(change: (data: JsonObject) => R): Promise<R> {
@@ -72,7 +76,7 @@ export class TaskStore {
 		}
 		if (!this.shared) await makeIgnoredFolder(dirname(this.path));
 		const removeIf = ({ tasks }: JsonObject) => !this.shared && Array.isArray(tasks) && tasks.length === 0;
-		return updateState(this.path, change, { removeIf });
+		return updateState(upTo(MOST_MB, this.path), change, { removeIf });
 	}
 
 	#publish(list: TaskList): TaskList {
