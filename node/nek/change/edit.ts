@@ -13,6 +13,7 @@ interface Replacement {
 
 const SHAPE = 'Give [{"oldText":"…","newText":"…"}] on standard input.';
 const MAX_CANDIDATES = 3;
+const MAX_REPLACEMENTS = 1000;
 
 function parseReplacements(input: string): Replacement[] {
 	let parsed: { edits?: unknown } | null;
@@ -23,6 +24,8 @@ function parseReplacements(input: string): Replacement[] {
 	}
 	const list = [parsed?.edits ?? parsed].flat() as (Partial<Replacement> | null)[];
 	if (list.length === 0) throw new NekError(`the list is empty. ${SHAPE}`);
+	if (list.length > MAX_REPLACEMENTS)
+		throw new NekError(`there are over ${MAX_REPLACEMENTS} replacements. Split them, or use nek patch.`);
 	return list.map((item, n) => {
 		if (typeof item?.oldText !== "string" || typeof item.newText !== "string" || item.oldText === "")
 			throw new NekError(`replacement ${n + 1} needs a newText, and an oldText that is not empty. ${SHAPE}`);
@@ -31,7 +34,6 @@ function parseReplacements(input: string): Replacement[] {
 }
 
 const foldPart = (text: string) => foldPunctuation(text.normalize("NFKC"));
-const foldLines = (text: string) => text.split("\n").map((line) => foldPart(line).trimEnd());
 
 function occurrences(text: string, part: string): number[] {
 	const found: number[] = [];
@@ -48,18 +50,37 @@ function linesAt(text: string, offsets: number[]): number[] {
 	});
 }
 
-/** The offset in `text` of an offset in its folded form. */
-function unfold(text: string, folded: string, offset: number): number {
-	const above = folded.slice(0, offset).split("\n");
-	let left = (above.pop() as string).length;
-	let at = 0;
-	for (const _ of above) at = text.indexOf("\n", at) + 1;
-	for (const [character] of text.slice(at).matchAll(/\P{M}\p{M}*|\p{M}+/gu)) {
-		if (left <= 0) break;
-		left -= foldPart(character).length;
-		at += character.length;
+/** A text without its trailing spaces and its forms of quotes, dashes and accents. */
+class Folded {
+	readonly text: string;
+	readonly #original: string;
+	/** Where each line starts, here and in the original. */
+	readonly #starts: { folded: number; original: number }[] = [];
+
+	constructor(original: string) {
+		const start = { folded: 0, original: 0 };
+		const lines = original.split("\n").map((line) => {
+			const folded = foldPart(line).trimEnd();
+			this.#starts.push({ ...start });
+			start.folded += folded.length + 1;
+			start.original += line.length + 1;
+			return folded;
+		});
+		this.text = lines.join("\n");
+		this.#original = original;
 	}
-	return at;
+
+	/** The offset in the original of an offset here. */
+	unfold(offset: number): number {
+		const line = this.#starts.findLast(({ folded }) => folded <= offset) ?? { folded: 0, original: 0 };
+		let [left, at] = [offset - line.folded, line.original];
+		for (const [character] of this.#original.slice(at).matchAll(/\P{M}\p{M}*|\p{M}+/gu)) {
+			if (left <= 0) break;
+			left -= foldPart(character).length;
+			at += character.length;
+		}
+		return at;
+	}
 }
 
 /** The lines that share the most words with the first line of a text that was not found. */
@@ -76,9 +97,9 @@ function candidates(text: string, oldText: string): string[] {
 }
 
 /** Where `oldText` is: exactly, or else but for trailing spaces and the forms of quotes, dashes and accents. */
-function locate(text: string, oldText: string, name: string): { start: number; end: number } {
-	const isExact = text.includes(oldText);
-	const [whole, part] = isExact ? [text, oldText] : [foldLines(text).join("\n"), foldLines(oldText).join("\n")];
+function locate(text: string, fold: () => Folded, oldText: string, name: string): { start: number; end: number } {
+	const folded = text.includes(oldText) ? undefined : fold();
+	const [whole, part] = folded ? [folded.text, new Folded(oldText).text] : [text, oldText];
 	const found = occurrences(whole, part);
 	const [start] = found;
 	if (start === undefined) {
@@ -89,15 +110,17 @@ function locate(text: string, oldText: string, name: string): { start: number; e
 	if (found.length > 1)
 		throw new NekError(`${name} is ambiguous: it is at ${listLines(linesAt(whole, found))}. Add the text around it.`);
 	const end = start + part.length;
-	return isExact ? { start, end } : { start: unfold(text, whole, start), end: unfold(text, whole, end) };
+	return folded ? { start: folded.unfold(start), end: folded.unfold(end) } : { start, end };
 }
 
 export async function edit(desk: Desk, name: string, input: string): Promise<string> {
 	const replacements = parseReplacements(input);
 	const [file] = (await desk.open([pathInside(desk, name)])) as [OpenFile];
 	const [old, shown] = [textOf(file, name), showPath(name)];
+	let folded: Folded | undefined;
+	const fold = () => (folded ??= new Folded(old));
 	const spans = replacements
-		.map(({ oldText, newText }, n) => ({ ...locate(old, oldText, `oldText ${n + 1} for ${shown}`), newText }))
+		.map(({ oldText, newText }, n) => ({ ...locate(old, fold, oldText, `oldText ${n + 1} for ${shown}`), newText }))
 		.sort((a, b) => a.start - b.start);
 	let [text, at] = ["", 0];
 	for (const { start, end, newText } of spans) {
