@@ -2,10 +2,8 @@
 import { readSync } from "node:fs";
 import { hasCode } from "../core/errors.ts";
 import { type Arguments, NekError } from "./command.ts";
-import type { ChangeCommand, Changed } from "./protocol.ts";
+import { type ChangeCommand, type Changed, MAX_INPUT_MIB } from "./protocol.ts";
 import { ask } from "./session.ts";
-
-const MAX_INPUT_MIB = 32;
 
 /** Setting up `process.stdin` is slow, so it serves only a pipe that does not wait for its writer. */
 async function* standardInput(): AsyncGenerator<Buffer> {

@@ -1,5 +1,7 @@
 import { parseArgs } from "node:util";
 
+const MAX_ARGUMENT_KIB = 64;
+
 /** A refusal: one line that says what is wrong and what to do next. */
 export class NekError extends Error {}
 
@@ -25,6 +27,8 @@ export class Arguments {
 	readonly #given = new Map<string, string[]>();
 
 	constructor(args: string[], own: Options) {
+		if (args.some((arg) => Buffer.byteLength(arg) > MAX_ARGUMENT_KIB * 1024))
+			throw new NekError(`an argument is over ${MAX_ARGUMENT_KIB} KiB. Shorten it.`);
 		const options: Options = { ...own, help: { type: "boolean", short: "h" } };
 		for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
 			if (token.kind === "positional") this.positionals.push(token.value);

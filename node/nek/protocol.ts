@@ -5,6 +5,11 @@ export const SOCKET_VARIABLE = "PINION_NEK_SOCKET";
 /** The variable that names a user's `!` command. The bash tool has Pi's own PI_SESSION_ID. */
 export const COMMAND_VARIABLE = "PINION_NEK_COMMAND";
 
+/** The most that patch, edit and write take on standard input. */
+export const MAX_INPUT_MIB = 32;
+/** Room for that in base64, and for a command line. */
+export const MAX_CALL_BYTES = 1.5 * MAX_INPUT_MIB * 2 ** 20;
+
 export type ChangeCommand =
 	{ command: "patch"; check: boolean } | { command: "edit"; path: string } | { command: "write"; path: string };
 export type ChangeRequest = ChangeCommand & { cwd: string; input: string };

@@ -6,6 +6,7 @@ import { imageTypeOf } from "./images.ts";
 import { showPath } from "./output.ts";
 
 const MAX_FILE_MIB = 128;
+const MAX_IMAGE_MIB = 32;
 
 export class IsImage extends NekError {
 	readonly mimeType: string;
@@ -27,6 +28,8 @@ export async function readSource(path: string): Promise<string> {
 			throw refuse(`is over ${MAX_FILE_MIB} MiB. Use nek grep, head or sed on it.`);
 		const bytes = readFileSync(path);
 		const mimeType = imageTypeOf(bytes);
+		if (mimeType && bytes.length > MAX_IMAGE_MIB * 2 ** 20)
+			throw refuse(`is an image of over ${MAX_IMAGE_MIB} MiB. Read a smaller copy.`);
 		if (mimeType) throw new IsImage(path, mimeType);
 		// Other encodings are read as an edit reads them, so that what is shown can be quoted in one.
 		const text = isUtf8(bytes)

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { change } from "../../node/nek/change/index.ts";
+import { Arguments } from "../../node/nek/command.ts";
 import { commitAll, numbered } from "../support/editing.ts";
 import { createSandbox, ROOT } from "../support/sandbox.ts";
 
@@ -247,4 +248,20 @@ test("the program checks, reports new syntax errors, and needs a session only fo
 		[["image", "cat", "--out", "a.png", ...Array(6).fill("--from=b.png")], "at most 5"],
 	])
 		expect(nek("", ...args)).toMatchObject({ status: 2, stderr: expect.stringContaining(words) });
+});
+
+test("input past a limit is refused, and input at it applies", async () => {
+	const rows = Array.from({ length: 20_000 }, (_, n) => `row “${n}”;\n`);
+	const { box, patch, edit } = project({ "a.txt": rows.join(""), "same.csv": "0,0\n".repeat(50_000) });
+	const loosely = (length) => Array.from({ length }, (_, n) => ({ oldText: `"${n}";`, newText: `${n};` }));
+	expect(await edit("a.txt", loosely(1001))).toContain("over 1000 replacements");
+	expect(await edit("a.txt", loosely(1000))).toContain("and 994 more");
+	expect(box.read("a.txt")).toBe(rows.map((row, n) => (n < 1000 ? `row ${n};\n` : row)).join(""));
+
+	const added = Array.from({ length: 5001 }, (_, n) => `*** Add File: ${n}\n+x`);
+	expect(await patch(envelope(...added))).toContain("over 5,000 files");
+	const repeated = (header) => envelope("*** Update File: same.csv", header, ...Array(1000).fill(" 0,0"), "+1,1");
+	expect(await patch(repeated("@@"))).toContain("pin it exactly");
+	expect(await patch(repeated("@@ 7"))).toContain("M same.csv at line 7");
+	expect(() => new Arguments(["x".repeat(65_537)], {})).toThrow("over 64 KiB");
 });

@@ -17,6 +17,9 @@ import { runsTests, summariesIn, warningOf } from "./summaries.ts";
 /** What Pi's bash gives to scripts: up to 1 MiB of output. A command that timed out or was aborted has none. */
 type Outcome = { output: string; exit_code: number } | undefined;
 
+/** No summary or complaint is this long, and a pattern that fails on a longer line takes time in its square. */
+const LONG_LINE = /^(.{500}).+/gm;
+
 /** Pi keeps a log only of output that it cuts. */
 function saveLog(output: string): string {
 	const path = join(tmpdir(), `pi-bash-${randomUUID()}.log`);
@@ -37,9 +40,10 @@ export function annotate(event: ToolResultEvent, cwd: string): ToolResultEventRe
 	const steps = stepsOf(command, cwd);
 	if (!outcome || steps.length === 0) return undefined;
 	const output = stripVTControlCharacters(outcome.output);
+	const clipped = output.replace(LONG_LINE, "$1");
 	const exitedZero = outcome.exit_code === 0;
-	const tests = steps.some(runsTests) ? summariesIn(output) : [];
-	const hints = exitedZero ? [] : hintsFor(steps, output, command, cwd);
+	const tests = steps.some(runsTests) ? summariesIn(clipped) : [];
+	const hints = exitedZero ? [] : hintsFor(steps, clipped, command, cwd);
 	const notes = new Set([...tests.map((summary) => warningOf(summary, exitedZero)), ...hints].filter(Boolean));
 	if (tests.length === 0 && notes.size === 0) return undefined;
 

@@ -8,12 +8,13 @@ export interface Step {
 }
 
 const TOKEN = /\d*[<>]+&\d+|&&|\|\||[;|&\n]|(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\[\s\S]|[^\s;|&'"\\])+/g;
+const MOST_CHARACTERS = 16_000;
 const SEPARATOR = /^(&&|\|\||[;|&\n])$/;
 const LAUNCHER = /^(\w+=.*|env|time|timeout|\d+[sm]?|npx|bunx|uv|uvx|poetry|pipenv|-y|--yes)$/;
 
 /** The commands of a simple chain or pipeline. A heredoc or a substitution makes it more than that, and it has none. */
 export function stepsOf(command: string, start: string): Step[] {
-	if (/<<|\$\(|`/.test(command)) return [];
+	if (command.length > MOST_CHARACTERS || /<<|\$\(|`/.test(command)) return [];
 	const lists: string[][] = [[]];
 	for (const [token] of command.matchAll(TOKEN)) {
 		if (SEPARATOR.test(token)) lists.push([]);

@@ -3,11 +3,14 @@ import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/
 import { Type } from "typebox";
 import { CHECKPOINT, isPrompt, POSITION, RETURN_POINT, TASK, TASK_DONE } from "../../core/branches.ts";
 import { messageOf } from "../../core/errors.ts";
+import { requireAtMost } from "../../core/limits.ts";
 import { requireLease } from "../../core/own-session.ts";
 import { textResult } from "../../core/tools.ts";
 import { textOf } from "../../transcript/messages.ts";
 import type { Kit } from "../kit.ts";
 import { describePosition, freshStart, openBranches, pendingTasks } from "./position.ts";
+
+const MOST_TASK_CHARACTERS = 200_000;
 
 /** Makes a move that is not meant to go back in time, and so brings no offer to restore files. */
 type KeepingFiles = <T>(move: () => Promise<T>) => Promise<T>;
@@ -91,6 +94,7 @@ export function navigator(kit: Kit, keepingFiles: KeepingFiles): void {
 		async execute(_id, { prompt }, signal, _onUpdate, ctx) {
 			if (signal?.aborted) throw new Error("Task storage aborted.");
 			if (!prompt.trim()) throw new Error("The prompt is empty.");
+			requireAtMost(MOST_TASK_CHARACTERS, "A task's prompt", prompt);
 			pi.appendEntry(TASK, { prompt });
 			show(ctx);
 			return textResult("Task stored. Run /start-branch or /start-fresh to begin.", {});

@@ -1,8 +1,8 @@
 // The one socket of this process, on which every session's shells call.
 import { messageOf } from "../../core/errors.ts";
 import { type Held, hold } from "../../core/lifetimes.ts";
-import { type Listener, listen } from "../../core/sockets.ts";
-import { type Call, METHOD, type Reply, SOCKET_VARIABLE } from "../../nek/protocol.ts";
+import { type Listener, listen, type Peer } from "../../core/sockets.ts";
+import { type Call, MAX_CALL_BYTES, METHOD, type Reply, SOCKET_VARIABLE } from "../../nek/protocol.ts";
 
 /** Answers one call. `gone` aborts if nek ends first. */
 export type Serve = (call: Call, gone: AbortSignal) => unknown;
@@ -14,9 +14,8 @@ export class NekServer {
 
 	/** Makes sure that shells started from now on find the socket. */
 	async open(): Promise<void> {
-		this.#listening ??= listen("nek", ({ rpc, gone }) => {
-			rpc.onRequest(METHOD, (call: Call) => this.#reply(call, gone));
-		});
+		const accept = ({ rpc, gone }: Peer) => rpc.onRequest(METHOD, (call: Call) => this.#reply(call, gone));
+		this.#listening ??= listen("nek", accept, MAX_CALL_BYTES);
 		process.env[SOCKET_VARIABLE] = (await this.#listening).path;
 	}
 

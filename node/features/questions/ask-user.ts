@@ -1,6 +1,8 @@
+import { requireAtMost } from "../../core/limits.ts";
 import { ask, LONG_ROW, onRow } from "../../views/dialogs.ts";
 import { fuzzy } from "../../views/fuzzy.ts";
 import type { Views } from "../../views/types.ts";
+import { MOST } from "./schema.ts";
 
 interface Row {
 	id: string;
@@ -11,6 +13,8 @@ interface Row {
 
 /** One question, answered with an option or in the user's own words. */
 export function askUser(views: Views, question: string, options: string[], signal?: AbortSignal) {
+	requireAtMost(MOST.characters, "A question with its options", [question, ...options].join(""));
+	if (options.length > MOST.options) throw new Error(`A question has at most ${MOST.options} options.`);
 	const type = () => ask(views, { title: "Question", message: question, required: true, signal });
 	if (options.length === 0) return type();
 	const rows = options.map((label, index): Row => ({ id: String(index), label, answer: label }));

@@ -1,11 +1,12 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
+import { requireAtMost } from "../../core/limits.ts";
 import { choose, inform } from "../../views/dialogs.ts";
 import type { Kit } from "../kit.ts";
 import { extractQuestions, textOf } from "./extract.ts";
 import { answersText, askQuestions } from "./form.ts";
 import { chooseExtraction, type Extraction, readExtraction, saveExtraction } from "./preferences.ts";
-import { namespace } from "./schema.ts";
+import { MOST, namespace } from "./schema.ts";
 
 const USAGE = "Run /rich-questions after an answer that asks you something. Also: /rich-questions config, or reset.";
 
@@ -52,6 +53,7 @@ async function offerDemo(kit: Kit, ctx: ExtensionCommandContext): Promise<void> 
 }
 
 async function answer(kit: Kit, ctx: ExtensionCommandContext, message: string): Promise<void> {
+	requireAtMost(MOST.characters, "An answer to take questions from", message);
 	const extraction = savedExtraction(ctx) ?? (await setUp(kit, ctx));
 	if (!extraction) return;
 	const views = kit.views(ctx);

@@ -1,4 +1,7 @@
 import { type Static, Type } from "typebox";
+import { requireAtMost } from "../../core/limits.ts";
+
+export const MOST = { questions: 50, options: 500, characters: 200_000 };
 
 const text = (description?: string) => Type.Optional(Type.String({ description }));
 const flag = (description?: string) => Type.Optional(Type.Boolean({ description }));
@@ -48,6 +51,7 @@ function faultIn({ type, prompt, options = [], default: preset }: Question): str
 	if (type !== "checkbox" && presets.length > 1) return "only a checkbox question can have several defaults";
 	if (type === "text") return undefined;
 	if (options.length === 0) return `a ${type} question needs options`;
+	if (options.length > MOST.options) return `it has over ${MOST.options} options`;
 	const values = options.map((option) => option.value);
 	const twice = repeated(values);
 	if (twice !== undefined) return `two options have the value "${twice}"`;
@@ -56,7 +60,10 @@ function faultIn({ type, prompt, options = [], default: preset }: Question): str
 }
 
 /** Checks what the schema cannot. */
-export function validate({ questions }: Questions): void {
+export function validate(form: Questions): void {
+	const { questions } = form;
+	requireAtMost(MOST.characters, "A form", form);
+	if (questions.length > MOST.questions) throw new Error(`A form has at most ${MOST.questions} questions.`);
 	const twice = repeated(questions.map((question) => question.id));
 	if (twice !== undefined) throw new Error(`Two questions have the id "${twice}".`);
 	for (const question of questions) {

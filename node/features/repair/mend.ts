@@ -11,6 +11,7 @@ import type { Mend } from "./pairing.ts";
 import { SessionFile } from "./session-file.ts";
 
 const MOST_NAMED = 10;
+const MOST_GIB = 1;
 const DONE: Record<Mend["fault"], string> = {
 	unanswered: "added an error result to a call that had none",
 	orphaned: "took out a result that had no call",
@@ -19,6 +20,8 @@ const DONE: Record<Mend["fault"], string> = {
 };
 
 function read(path: string, cwd: string): SessionFile {
+	if (statSync(path).size > MOST_GIB * 2 ** 30)
+		throw new Error(`A session file of over ${MOST_GIB} GiB is too large to check. Turn repair_enable off to open it.`);
 	// Pi names a file after its time and its session's id.
 	const id = basename(path, ".jsonl").replace(/^[^_]*_/, "");
 	return new SessionFile(readFileSync(path), { id, cwd });

@@ -1,8 +1,9 @@
 // Saved tool selections, in the forms that Pi's WebUI shares.
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { expandHome, isObject, type JsonObject, readState, updateState } from "../../core/state.ts";
+import { resolvePath } from "../../core/paths.ts";
+import { isObject, type JsonObject, readState, updateState } from "../../core/state.ts";
 
 /** The names of the tools that are allowed. Undefined inherits. */
 export type Names = string[] | undefined;
@@ -19,7 +20,7 @@ const MOST = { profiles: 512, name: 256, provider: 160, modelId: 512 };
 
 function defaultsFile(): string {
 	const named = process.env.PI_WEBUI_SETTINGS_FILE?.trim();
-	return named ? resolve(expandHome(named)) : join(homedir(), ".pi", "webui", "settings.json");
+	return named ? resolvePath(named, process.cwd()) : join(homedir(), ".pi", "webui", "settings.json");
 }
 
 const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});

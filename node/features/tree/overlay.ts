@@ -1,6 +1,7 @@
 import type { ExtensionCommandContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { isPrompt } from "../../core/branches.ts";
 import { messageOf } from "../../core/errors.ts";
+import { requireAtMost } from "../../core/limits.ts";
 import { requireLease } from "../../core/own-session.ts";
 import { countOf } from "../../core/words.ts";
 import { oneLine } from "../../transcript/sections.ts";
@@ -27,6 +28,7 @@ const TABS = [
 /** Opening the journal may start git, which the first screen should not wait for. */
 const FILES_DELAY_MS = 50;
 const PREVIEW_CHARACTERS = 4000;
+const MOST_LABEL_CHARACTERS = 1000;
 const [WHO_WIDTH, TEXT_WIDTH, MARKS_WIDTH] = [7, 200, 22];
 
 /** The session's tree as a list, whose result is the jump to make. */
@@ -99,6 +101,7 @@ class Overlay {
 					const value = this.#ctx.sessionManager.getLabel(entry.id);
 					const label = (await ask(views, { title: "Label", placeholder: "None", value }))?.trim();
 					if (label === undefined || label === (value ?? "")) return;
+					requireAtMost(MOST_LABEL_CHARACTERS, "A label", label);
 					requireLease(this.#ctx.sessionManager.getSessionFile());
 					this.#kit.pi.setLabel(entry.id, label || undefined);
 					this.#reset();

@@ -18,6 +18,8 @@ import type { Changed, Comparison } from "../protocol.ts";
 import { type Change, checkoutOf, commit, type Desk, pathInside, refusal, textOf } from "./desk.ts";
 
 const MAX_COMPARED = 8;
+const MAX_FILES = 5000;
+const MAX_HUNKS = 20_000;
 
 /** A file part-way through a patch. */
 interface Draft {
@@ -142,6 +144,8 @@ function changeOf({ file, text, whole, chunks }: Draft, cwd: string): Change[] {
 
 export async function patch(desk: Desk, input: string, onlyCheck: boolean): Promise<Changed> {
 	const parsed = isEnvelope(input) ? parseEnvelope(input) : parseUnified(input);
+	if (parsed.operations.length > MAX_FILES || parsed.operations.flatMap(({ chunks }) => chunks).length > MAX_HUNKS)
+		throw new NekError(`the patch has over ${countOf(MAX_FILES, "file")} or ${countOf(MAX_HUNKS, "hunk")}. Split it.`);
 	const operations = rebased(parsed, desk);
 	const paths = new Map<string, string>();
 	const named = new Set<string>();

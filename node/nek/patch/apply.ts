@@ -6,6 +6,8 @@ import type { Chunk, PatchLine } from "./types.ts";
 
 /** How far from its pin a chunk may be, when its text occurs more than once. */
 const PIN_REACH = 3;
+/** The most lines to compare in placing one chunk: its length, times how often its rarest line occurs. */
+const MAX_COMPARISONS = 10_000_000;
 
 type Comparison = (line: string) => string;
 const EXACT: Comparison[] = [(line) => line];
@@ -47,10 +49,15 @@ class Lines {
 			const keys = run.map(compare);
 			const places = keys.map((key, offset) => ({ offset, at: index.get(key) ?? [] }));
 			const rarest = places.reduce((best, place) => (place.at.length < best.at.length ? place : best));
-			const matches = (start: number) => keys.every((key, n) => compare(this.all[start + n] as string) === key);
-			const starts = rarest.at
+			const allowed = rarest.at
 				.map((at) => at - rarest.offset)
-				.filter((start) => start >= 0 && start + run.length <= this.all.length && isAllowed(start) && matches(start));
+				.filter((start) => start >= 0 && start + run.length <= this.all.length && isAllowed(start));
+			if (allowed.length * run.length > MAX_COMPARISONS)
+				throw new NekError(
+					"a long hunk has only lines that the file repeats. Shorten it, or pin it exactly with @@ LINE.",
+				);
+			const matches = (start: number) => keys.every((key, n) => compare(this.all[start + n] as string) === key);
+			const starts = allowed.filter(matches);
 			if (starts.length > 0) return starts;
 		}
 		return [];

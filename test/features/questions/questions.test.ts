@@ -132,8 +132,11 @@ test.each([
 	[[{ options: [] }], "needs options"],
 	[[{ options: options("A", "a") }], 'two options have the value "a"'],
 	[[{ default: "z" }], 'the default "z" is not one'],
+	[[{ options: options(...Array.from({ length: 501 }, (_, n) => `o${n}`)) }], "over 500 options"],
+	[Array.from({ length: 51 }, (_, n) => ({ id: `q${n}` })), "at most 50 questions"],
+	[[{ context: "x".repeat(200_000) }], "at most 200,000 characters"],
 	[[{}, {}], 'Two questions have the id "q"'],
-])("questions that will not do are refused: %j", (faults, message) => {
+])("questions that will not do are refused: %#", (faults, message) => {
 	const questions = faults.map((fault) => ({ id: "q", type: "radio", prompt: "?", options: options("A"), ...fault }));
 	expect(() => parseQuestions(JSON.stringify({ questions }))).toThrow(message);
 });

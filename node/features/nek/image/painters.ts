@@ -4,6 +4,7 @@ import { imageTypeOf } from "../../../nek/images.ts";
 import { complaint, type Login, loginOf, within } from "../providers.ts";
 
 const DEADLINE_SECONDS = 180;
+const MAX_REPLY_MIB = 128;
 const OPENAI_MODEL = "gpt-image-2";
 const GEMINI_MODEL = "gemini-2.5-flash-image";
 
@@ -45,6 +46,17 @@ function parseJson(text: string) {
 	}
 }
 
+async function bodyOf(response: Response): Promise<string> {
+	const chunks: Uint8Array[] = [];
+	let size = 0;
+	for await (const chunk of response.body ?? []) {
+		size += chunk.length;
+		if (size > MAX_REPLY_MIB * 2 ** 20) throw new Error(`The reply is over ${MAX_REPLY_MIB} MiB`);
+		chunks.push(chunk);
+	}
+	return Buffer.concat(chunks).toString();
+}
+
 /** Posts JSON or a form. A redirect is refused, as it would carry the credentials elsewhere. */
 async function post(url: string, headers: Record<string, string>, body: object, signal: AbortSignal): Promise<string> {
 	const isForm = body instanceof FormData;
@@ -57,7 +69,7 @@ async function post(url: string, headers: Record<string, string>, body: object, 
 		redirect: "error",
 		signal,
 	});
-	const text = await response.text();
+	const text = await bodyOf(response);
 	if (!response.ok)
 		throw new Error(`HTTP ${response.status} ${parseJson(text)?.error?.message ?? response.statusText}`);
 	return text;
