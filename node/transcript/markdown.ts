@@ -1,5 +1,7 @@
+import { visibleWidth } from "@earendil-works/pi-tui";
 import { breakPoint, HIDDEN, MAX_LINE, printable, type Section, type Span, toLines } from "./sections.ts";
 import { codeSpans } from "./syntax.ts";
+import { alignTable, isTableRow } from "./table.ts";
 
 interface Fence {
 	marker: string;
@@ -31,6 +33,18 @@ function inlineSpans(text: string, offset: number): Span[] {
 	});
 }
 
+/** The columns that a text takes, with its markers concealed. */
+function shownWidth(text: string): number {
+	const hidden = inlineSpans(text, 0).filter(([, , group]) => group === HIDDEN);
+	return hidden.reduce((width, [start, end]) => width - (end - start), visibleWidth(text));
+}
+
+/** Lines up, in place, the table that is the last `count` of `lines`. */
+function alignLast(lines: string[], count: number): void {
+	const start = lines.length - count;
+	for (const [index, line] of alignTable(lines.slice(start), shownWidth).entries()) lines[start + index] = line;
+}
+
 function proseSpans(line: string): Span[] {
 	if (/^#{1,6} /.test(line)) return [[0, line.length, "PinionHeading"], ...inlineSpans(line, 0)];
 	if (/^[\s|:*_-]*$/.test(line) || FENCE.test(line)) return line ? [[0, line.length, "PinionMuted"]] : [];
@@ -45,6 +59,8 @@ export class Markdown {
 	/** For each finished line, the fence that it is code of. */
 	readonly #fences: (Fence | undefined)[] = [];
 	#open: Fence | undefined;
+	/** How many of the last finished lines are rows of a table. */
+	#tableRows = 0;
 	#unfinished = "";
 
 	constructor(text = "") {
@@ -67,7 +83,11 @@ export class Markdown {
 
 	/** The text so far, without blank lines at its end. */
 	section(): Section {
-		const lines = this.#lines.concat(printable(this.#unfinished.replace(/\r$/, "")));
+		const last = printable(this.#unfinished.replace(/\r$/, ""));
+		const isRow = !this.#open && isTableRow(last);
+		const lines = this.#lines.concat(isRow ? last : []);
+		alignLast(lines, this.#tableRows + Number(isRow));
+		if (!isRow) lines.push(last);
 		const unfinished = this.#lines.length;
 		const open = this.#closes(lines[unfinished] ?? "") ? undefined : this.#open;
 		const fenceAt = (index: number) => (index === unfinished ? open : this.#fences[index]);
@@ -96,6 +116,9 @@ export class Markdown {
 	#finish(line: string): void {
 		if (this.#lines.length === 0 && line.trim() === "") return;
 		const [wasOpen, closes] = [this.#open, this.#closes(line)];
+		const isRow = !wasOpen && isTableRow(line);
+		if (!isRow && this.#tableRows > 0) alignLast(this.#lines, this.#tableRows);
+		this.#tableRows = isRow ? this.#tableRows + 1 : 0;
 		this.#fences.push(closes ? undefined : wasOpen);
 		this.#lines.push(line);
 		const [, marker, label = ""] = wasOpen ? [] : (FENCE.exec(line) ?? []);

@@ -41,6 +41,9 @@ test("Markdown reads the same however it is cut into pieces", async () => {
 		"é😀",
 		"\0",
 		"/*",
+		"|",
+		"\n| a | `b` |\n|-|-:|\n",
+		"| wide é😀 | 1 |\n",
 	];
 	const text = fc.array(
 		fc.oneof({ arbitrary: fc.constantFrom(...tokens), weight: 60 }, fc.constant("xy".repeat(3000))),
@@ -66,6 +69,32 @@ test("code is highlighted by its fence's language, and Markdown inside it is not
 	);
 	expect(found.filter((piece) => /Strong|Emphasis/.test(piece))).toHaveLength(1);
 	expect(pieces(markdown("```../../package\nlet\n```")).join()).not.toContain("let");
+});
+
+test("a table's columns line up as they show, as far as they fit", () => {
+	const shown = (...rows) => markdown(rows.join("\n")).lines;
+	expect(shown("|Name|n|", "|:-|-:|", "|`a\\|b`|12345|", "|日本語です|1|")).toEqual([
+		"| Name       |     n |",
+		"| :--------- | ----: |",
+		"| `a\\|b`       | 12345 |",
+		"| 日本語です |     1 |",
+	]);
+	const long = "word ".repeat(20).trim();
+	expect(shown("| a | b |", "|-|-|", `| name | ${long} |`, "", "after")).toEqual([
+		"| a    | b |",
+		"| ---- | --- |",
+		`| name | ${long} |`,
+		"",
+		"after",
+	]);
+	for (const rows of [
+		["|a|b|", "|no|rule|"],
+		["|a|b|", "|-|-|", "|`x|y`|z|"],
+		["|a|b|", "|-|-|", "|x|y\\|"],
+		["```", "|a|b|", "|-|-|", "```"],
+	]) {
+		expect(shown(...rows)).toEqual(rows);
+	}
 });
 
 test("a very long line continues on the next, whole", () => {
