@@ -45,8 +45,11 @@ api.nvim_create_autocmd("CmdlineChanged", {
 -- A session file brings our windows back as empty buffers that only have our names.
 api.nvim_create_autocmd("SessionLoadPost", {
   group = group,
-  pattern = "pinion://*",
-  callback = function(event)
-    require("pinion.chat.window").discard_restored(event.buf)
+  callback = function()
+    for _, bufnr in ipairs(api.nvim_list_bufs()) do
+      if vim.startswith(api.nvim_buf_get_name(bufnr), "pinion://") then
+        require("pinion.chat.window").discard_restored(bufnr)
+      end
+    end
   end,
 })

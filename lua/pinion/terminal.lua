@@ -38,6 +38,8 @@ local function start(install, args)
       end
     end,
   })
+  -- Under Neovim's own name for it, status lines would call it "node", and a session file would start a bare Node.
+  vim.api.nvim_buf_set_name(own, ("pinion://terminal/%d/Pi"):format(own))
 end
 
 --- Goes to the terminal that is running, or starts one. Arguments go to Pi, and always start a new one.

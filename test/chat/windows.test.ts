@@ -188,8 +188,14 @@ test(":Pi terminal runs Pi's own UI with our extension", async () => {
 	await nvim.sees("From the terminal");
 	expect(model.sent("user")).toEqual(["hello"]);
 	expect(JSON.stringify(model.requests[0].messages[0])).toContain("Be very brief");
-	await nvim.keys("<C-\\><C-n>:close<CR>");
+	await nvim.api.uiTryResize(200, 36);
+	await expect.poll(() => nvim.lua("return vim.fn.winwidth(0)")).toBe(90);
+	await nvim.keys("<C-\\><C-n>:mksession | close<CR>");
 	await nvim.misses("From the terminal");
+	const next = await neovim();
+	await next.command("source Session.vim");
+	await filetypes(next).toEqual([""]);
+	await expect.poll(() => next.lua('return vim.fn.execute("ls")')).not.toMatch(/term/);
 	await nvim.keys(":Pi terminal<CR>");
 	await nvim.sees("From the terminal");
 	await nvim.keys("<C-d>");

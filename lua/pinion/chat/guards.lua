@@ -114,17 +114,6 @@ api.nvim_create_autocmd({ "VimResized", "WinNew", "WinClosed" }, {
   end),
 })
 
--- Neovim itself gives all of a change in the screen's size to one window. Other tabs learn of it when entered.
-api.nvim_create_autocmd({ "VimResized", "WinResized", "TabEnter" }, {
-  group = group,
-  callback = function()
-    local winid = window.pair().chat
-    if winid then
-      layout.keep_share(winid)
-    end
-  end,
-})
-
 -- A session file edits files in whichever window is current, which may be ours, and may want our buffers' names.
 api.nvim_create_autocmd("SourcePre", {
   group = group,

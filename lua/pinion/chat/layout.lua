@@ -40,25 +40,9 @@ function M.is_float(winid)
   return api.nvim_win_get_config(winid).relative ~= ""
 end
 
---- Opens a window on a buffer where the user wants the chat, and enters it.
----@param bufnr integer
----@return integer winid
-function M.open(bufnr)
-  local window = config.values.window
-  if window.layout == "float" then
-    return api.nvim_open_win(bufnr, true, float(0))
-  elseif window.layout == "tab" then
-    vim.cmd("tab sbuffer " .. bufnr)
-    return api.nvim_get_current_win()
-  end
-  local size = window.layout == "bottom" and { height = cells(window.height, vim.o.lines) }
-    or { width = cells(window.width, vim.o.columns) }
-  return api.nvim_open_win(bufnr, true, vim.tbl_extend("error", size, { split = SPLITS[window.layout], win = -1 }))
-end
-
 --- Notes the share of the screen that a split has, or gives it that share again if the screen has changed size.
 ---@param winid integer
-function M.keep_share(winid)
+local function keep_share(winid)
   local window = config.values.window
   local axis = window.layout == "bottom" and "height" or "width"
   if not SPLITS[window.layout] or window[axis] > 1 then
@@ -73,6 +57,25 @@ function M.keep_share(winid)
     share = measure(winid) / whole
   end
   vim.w[winid].pinion_size = { whole = whole, size = measure(winid), share = share }
+end
+
+--- Opens a window on a buffer where the user wants the chat, and enters it.
+---@param bufnr integer
+---@return integer winid
+function M.open(bufnr)
+  local window = config.values.window
+  if window.layout == "float" then
+    return api.nvim_open_win(bufnr, true, float(0))
+  elseif window.layout == "tab" then
+    vim.cmd("tab sbuffer " .. bufnr)
+    return api.nvim_get_current_win()
+  end
+  local size = window.layout == "bottom" and { height = cells(window.height, vim.o.lines) }
+    or { width = cells(window.width, vim.o.columns) }
+  local winid =
+    api.nvim_open_win(bufnr, true, vim.tbl_extend("error", size, { split = SPLITS[window.layout], win = -1 }))
+  keep_share(winid)
+  return winid
 end
 
 --- Gives the prompt's window `height` rows, and the transcript's the rest.
@@ -99,5 +102,17 @@ function M.open_below(transcript, bufnr)
   local place = M.is_float(transcript) and float(0) or { split = "below", win = transcript, height = 2 }
   return api.nvim_open_win(bufnr, false, place)
 end
+
+-- Neovim itself gives all of a change in the screen's size to one window. Other tabs learn of it when entered.
+api.nvim_create_autocmd({ "VimResized", "WinResized", "TabEnter" }, {
+  group = api.nvim_create_augroup("PinionLayout", {}),
+  callback = function()
+    for _, winid in ipairs(api.nvim_tabpage_list_wins(0)) do
+      if vim.w[winid].pinion_size then
+        keep_share(winid)
+      end
+    end
+  end,
+})
 
 return M

@@ -148,7 +148,6 @@ function M.show(chat)
   api.nvim_set_current_win(covers and below or origin)
   M.refresh(chat)
   M.fit()
-  layout.keep_share(above)
   transcript.follow(chat)
   transcript.report(chat, true)
 end
@@ -211,7 +210,7 @@ end
 ---@param bufnr integer
 function M.discard_restored(bufnr)
   vim.schedule(function()
-    if api.nvim_buf_is_valid(bufnr) and not buffer.is_alive(bufnr) then
+    if api.nvim_buf_is_valid(bufnr) and not buffer.is_alive(bufnr) and not vim.b[bufnr].terminal_job_id then
       M.discard(bufnr)
     end
   end)
