@@ -26,7 +26,7 @@ async function turn(session: AgentSession, content: string): Promise<{ last?: As
 }
 
 /** The answer as JSON without its fence, or why it does not fit the schema. */
-export function conforming(text: string, schema: object): { json: string } | { problem: string } {
+function conforming(text: string, schema: object): { json: string } | { problem: string } {
 	const json = text.trim().replace(/^```\w*\s*([\s\S]*?)\s*```$/, "$1");
 	try {
 		const value = JSON.parse(json);

@@ -27,7 +27,7 @@ function unquoted(word: string): string {
 	);
 }
 
-export function simpleCommands(script: string, start: string): Simple[] {
+function simpleCommands(script: string, start: string): Simple[] {
 	const found: Simple[] = [];
 	let [words, cwd] = [[] as string[], start];
 	function end(followedBy: string): void {
