@@ -23,7 +23,12 @@ export function textOf(content: readonly { type: string; text?: string }[]): str
 /** Reads a reply that is JSON, or holds a fenced block of it. */
 export function parseQuestions(reply: string): Questions {
 	const fenced = reply.trim().startsWith("{") ? undefined : /```(?:json)?(.*)```/is.exec(reply)?.[1];
-	const data: unknown = JSON.parse(fenced ?? reply);
+	let data: unknown;
+	try {
+		data = JSON.parse(fenced ?? reply);
+	} catch {
+		throw new Error("its reply is not JSON");
+	}
 	if (!Check(Questions, data)) {
 		const [error] = Errors(Questions, data);
 		throw new Error(`its reply does not fit the schema: ${error?.instancePath} ${error?.message}`);
@@ -73,7 +78,7 @@ export async function extractQuestions(
 			failures.push(`${model.provider}/${model.id}: ${messageOf(error)}`);
 		}
 	}
-	ctx.ui.notify(`The questions could not be extracted. ${failures.join(" ") || "There is no model."}`, "warning");
+	ctx.ui.notify(`The questions could not be extracted. ${failures.join("; ") || "There is no model."}`, "warning");
 	const prompt = "Your reply to this message";
 	return { questions: [{ id: "reply", type: "text", prompt, context: message, required: false, multiline: true }] };
 }

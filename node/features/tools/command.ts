@@ -26,8 +26,11 @@ const SCOPES: Choice<Scope>[] = [
 const SOURCES: Record<string, string> = { builtin: BUILT_IN, sdk: "SDK custom tools", "": "unknown" };
 
 function rowsOf({ pi, tools }: Kit): Row[] {
-	const discoveryOf = ({ name, sourceInfo: { source = "" } }: ToolInfo) =>
-		tools.replaced.has(name) ? BUILT_IN : (SOURCES[source] ?? source.replace(/^extension:/, ""));
+	const discoveryOf = ({ name, sourceInfo: { source = "" } }: ToolInfo) => {
+		if (tools.replaced.has(name)) return BUILT_IN;
+		// Pi calls ours "inline" in the chat and "cli" in a terminal.
+		return tools.ours.has(name) ? "pinion.nvim" : (SOURCES[source] ?? source.replace(/^extension:/, ""));
+	};
 	return pi
 		.getAllTools()
 		.filter((tool) => tool.exposure !== "hidden")
