@@ -1,7 +1,10 @@
 import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { upTo } from "../../core/limits.ts";
 import { inForce, readSettings, type Site } from "../../core/settings.ts";
 import { isObject, readState } from "../../core/state.ts";
+
+const MOST_MB = 1;
 
 export type HostedName = "web" | "image";
 
@@ -14,7 +17,7 @@ export interface Switch {
 }
 
 function enabledIn(folder: string, name: HostedName): boolean | undefined {
-	const section = readState(join(folder, "nekopi.json"))[name];
+	const section = readState(upTo(MOST_MB, join(folder, "nekopi.json")))[name];
 	return isObject(section) && typeof section.enabled === "boolean" ? section.enabled : undefined;
 }
 

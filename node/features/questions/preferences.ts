@@ -4,6 +4,7 @@ import { getSupportedThinkingLevels, type ModelThinkingLevel } from "@earendil-w
 import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Check } from "typebox/value";
+import { upTo } from "../../core/limits.ts";
 import { readState, updateState } from "../../core/state.ts";
 import { choose } from "../../views/dialogs.ts";
 import type { Views } from "../../views/types.ts";
@@ -20,7 +21,8 @@ const Extraction = Type.Union([
 ]);
 export type Extraction = Static<typeof Extraction>;
 
-const file = () => join(getAgentDir(), "pi-rich-questions.json");
+const MOST_MB = 1;
+const file = () => upTo(MOST_MB, join(getAgentDir(), "pi-rich-questions.json"));
 
 /** Undefined before the first set-up. */
 export function readExtraction(): Extraction | undefined {

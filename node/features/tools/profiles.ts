@@ -2,6 +2,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { upTo } from "../../core/limits.ts";
 import { resolvePath } from "../../core/paths.ts";
 import { isObject, type JsonObject, readState, updateState } from "../../core/state.ts";
 
@@ -16,11 +17,14 @@ export interface ModelName {
 export const SESSION_ENTRY = "webui-tools-config";
 const VERSION = 8;
 const LOCK = { timeout: 2000, lockName: "resource settings lock" };
-const MOST = { profiles: 512, name: 256, provider: 160, modelId: 512 };
+const MOST = { megabytes: 16, profiles: 512, name: 256, provider: 160, modelId: 512 };
 
 function defaultsFile(): string {
 	const named = process.env.PI_WEBUI_SETTINGS_FILE?.trim();
-	return named ? resolvePath(named, process.cwd()) : join(homedir(), ".pi", "webui", "settings.json");
+	return upTo(
+		MOST.megabytes,
+		named ? resolvePath(named, process.cwd()) : join(homedir(), ".pi", "webui", "settings.json"),
+	);
 }
 
 const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});

@@ -1,3 +1,4 @@
+import { truncateSync } from "node:fs";
 import { expect, test } from "vitest";
 import { rank } from "../../../node/features/tools/selector.ts";
 import { call } from "../../support/model.ts";
@@ -34,6 +35,7 @@ test.each(PLACES)("/tools in %s: scopes, search, bulk keys and saving", async (p
 	await nvim.sees("bulk actions affect all rows");
 	await nvim.step("<CR>", /❯ read\s+Pi built-in\s+enabled/);
 	await nvim.step("<C-u>taskget<CR>", /2\/\d+ enabled \(unsaved\)/);
+	await nvim.sees(/TaskGet\s+pinion\.nvim/);
 	await nvim.keys("<C-s>");
 	await nvim.sees("selection saved");
 	const saved = { theme: "dark", version: 9, ...selecting(["read", "TaskGet", "gone"]) };
@@ -150,6 +152,10 @@ test("a T3 session follows the defaults and keeps T3's tools; other RPC clients 
 	await pi.say("three");
 	expect(declared(model)).toEqual(["ls", "mcp__t3-code__preview"]);
 	expect(pi.notices().at(-1)).toMatch(/^Tool defaults could not be read: .*settings\.json/);
+
+	truncateSync(defaultsOf(box), 2 ** 24 + 1);
+	await pi.say("again");
+	expect(pi.notices().at(-1)).toContain("it is over 16 MB");
 
 	box.write(defaultsOf(box), selecting([]));
 	await pi.quit();
