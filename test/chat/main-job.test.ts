@@ -125,3 +125,15 @@ test("provider errors and retries are put in words", async () => {
 	expect(text).toMatch(/Half\n[\s\S]*\(2 of 3\)[\s\S]*Whole[\s\S]*The request failed: 400\W+Bad idea/);
 	expect(text).not.toContain("{");
 });
+
+test("a finished answer reaches the foot of its window, and wrapped items hang", async () => {
+	const { model, neovim } = await world();
+	const nvim = await neovim({ width: 80, height: 24 });
+	const rest = gate();
+	model.script({ text: ["First\n", rest, `${"line\n".repeat(30)}- ${"word ".repeat(9)}end`] });
+	await nvim.command("Pi prompt go");
+	await nvim.sees("Working");
+	rest.open();
+	await nvim.settled(1);
+	await nvim.sees(/│- word.*\n.*│ {2}word.* end *\n.*│ *\n.*│ Pi /);
+});

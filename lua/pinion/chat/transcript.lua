@@ -195,12 +195,13 @@ function M.apply(chat, frame)
   chat.transcript.stale, chat.transcript.unsaved, chat.transcript.footer = false, frame.unsaved, frame.footer
   local shown = windows(chat)
   local following = frame.reset and shown or vim.tbl_filter(is_following, shown)
-  local count = api.nvim_buf_line_count(bufnr)
+  local shrinks = frame.reset or #frame.folds > 0
   if frame.reset then
     set_lines(bufnr, 0, -1, {})
   end
   for _, edit in ipairs(frame.edits) do
     set_lines(bufnr, edit.from, edit.to, edit.lines)
+    shrinks = shrinks or #edit.lines < edit.to - edit.from
   end
   for _, line in ipairs(frame.paints) do
     paint(bufnr, line.row, line.spans)
@@ -214,7 +215,7 @@ function M.apply(chat, frame)
     end)
   end
   for _, winid in ipairs(following) do
-    go_to_end(winid, frame.reset or #frame.folds > 0 or api.nvim_buf_line_count(bufnr) < count)
+    go_to_end(winid, shrinks)
   end
 end
 
