@@ -58,12 +58,10 @@ api.nvim_create_autocmd("BufEnter", {
     local winid = api.nvim_get_current_win()
     if vim.w.pinion_holds and not vim.b.pinion_chat then
       -- Whatever opens the buffer may not have put the cursor yet.
-      vim.schedule(function()
-        queue.push(function()
-          if api.nvim_win_is_valid(winid) then
-            pass_on(winid)
-          end
-        end)
+      queue.push_soon(function()
+        if api.nvim_win_is_valid(winid) then
+          pass_on(winid)
+        end
       end)
     end
   end,
@@ -75,13 +73,11 @@ api.nvim_create_autocmd("WinClosed", {
   callback = function(event)
     local partner = partner_of(tonumber(event.match))
     if partner and partner ~= api.nvim_get_current_win() then
-      vim.schedule(function()
-        queue.push(function()
-          -- The chat may have been shown again since.
-          if api.nvim_win_is_valid(partner) and vim.tbl_count(window.pair()) < 2 then
-            window.close(partner)
-          end
-        end)
+      queue.push_soon(function()
+        -- The chat may have been shown again since.
+        if api.nvim_win_is_valid(partner) and vim.tbl_count(window.pair()) < 2 then
+          window.close(partner)
+        end
       end)
     end
   end,
@@ -109,9 +105,9 @@ api.nvim_create_autocmd("QuitPre", {
 -- Neovim shares out rows anew when a window comes or goes, such as the quickfix window.
 api.nvim_create_autocmd({ "VimResized", "WinNew", "WinClosed" }, {
   group = group,
-  callback = vim.schedule_wrap(function()
-    queue.push(window.fit)
-  end),
+  callback = function()
+    queue.push_soon(window.fit)
+  end,
 })
 
 -- A session file edits files in whichever window is current, which may be ours, and may want our buffers' names.

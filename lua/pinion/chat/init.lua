@@ -229,14 +229,14 @@ local group = vim.api.nvim_create_augroup("PinionChats", {})
 vim.api.nvim_create_autocmd("DirChanged", {
   group = group,
   pattern = { "global", "tabpage" },
-  callback = vim.schedule_wrap(function()
-    queue.push(function()
+  callback = function()
+    queue.push_soon(function()
       local shown = window.shown_chat()
       if shown and shown ~= registry.find() and not shown.state.busy and prompt.text(shown) == "" then
         M.show(registry.find() or registry.use(registry.add(require("pinion.folder").current())))
       end
     end)
-  end),
+  end,
 })
 
 vim.api.nvim_create_autocmd("TabEnter", {

@@ -46,4 +46,12 @@ function M.push(change)
   drain()
 end
 
+--- The same, once the command or autocommand that is running has ended.
+---@param change fun()
+function M.push_soon(change)
+  vim.schedule(function()
+    M.push(change)
+  end)
+end
+
 return M

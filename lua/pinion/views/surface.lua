@@ -92,9 +92,7 @@ local function on_enter()
       report(surface, { room = room_of(surface) })
     end
   end
-  vim.schedule(function()
-    queue.push(windows.update)
-  end)
+  queue.push_soon(windows.update)
 end
 
 ---@param event { match: string }
@@ -103,10 +101,8 @@ local function on_closed(event)
     if windows.owns(surface, tonumber(event.match) or -1) then
       report(surface, { dismissed = true })
       surface.frame, surface.dismissed = nil, true
-      vim.schedule(function()
-        queue.push(function()
-          remove(surface)
-        end)
+      queue.push_soon(function()
+        remove(surface)
       end)
     end
   end
