@@ -25,6 +25,7 @@ test("Pi's own UI adds nothing to a session that another Pi has, and saves it al
 		await nvim.say(command);
 		await decline("What you changed here");
 	}
+	expect(nvim.screen.text).not.toContain("normalized");
 	await nvim.say("/compact");
 	await nvim.sees("Compaction cancelled");
 	expect([box.read(file), model.requests]).toEqual([before, []]);

@@ -29,6 +29,7 @@ export class Guard {
 	readonly #kept: SessionEntry[];
 	readonly #manager: ExtensionContext["sessionManager"] & { _appendEntry(entry: SessionEntry): void };
 	readonly #append: (entry: SessionEntry) => void;
+	readonly #nameOf: () => string | undefined;
 	readonly #holder: Holder;
 
 	constructor(ctx: ExtensionContext, holder: Holder) {
@@ -36,6 +37,10 @@ export class Guard {
 		this.#append = this.#manager._appendEntry;
 		this.#holder = holder;
 		this.#kept = keptOf(ctx);
+		this.#nameOf = this.#manager.getSessionName;
+		// Pi's /name reads the name back, and warns if it differs.
+		this.#manager.getSessionName = () =>
+			this.#kept.findLast((entry) => entry.type === "session_info")?.name ?? this.#nameOf.call(this.#manager);
 		this.#manager._appendEntry = (entry) => {
 			if (this.liftIfFree()) return this.#write(entry);
 			if (isUsers(entry)) this.#kept.push(entry);
@@ -53,6 +58,7 @@ export class Guard {
 
 	remove(): void {
 		this.#manager._appendEntry = this.#append;
+		this.#manager.getSessionName = this.#nameOf;
 		this.isUp = false;
 	}
 
