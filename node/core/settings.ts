@@ -4,9 +4,12 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Consent, grantConsent, hasConsent } from "./consent.ts";
 import { messageOf } from "./errors.ts";
+import { upTo } from "./limits.ts";
 import { displayPath } from "./paths.ts";
 import { SETTING_KEYS, SETTINGS, type SettingKey, type Settings } from "./settings-table.ts";
 import { type JsonObject, readState, updateState } from "./state.ts";
+
+const MOST_MB = 1;
 
 export type Scope = "project" | "global";
 export type Origin = Scope | "environment" | "default";
@@ -77,7 +80,7 @@ export function readSettings(site: Site): Reading {
 	const unreadable: string[] = [];
 	const read = (path: string): JsonObject => {
 		try {
-			return readState(path);
+			return readState(upTo(MOST_MB, path));
 		} catch (error) {
 			unreadable.push(messageOf(error));
 			return {};
@@ -121,6 +124,6 @@ export function readSettings(site: Site): Reading {
 
 /** Saves the user's own choice, which therefore has their consent. Undefined removes the key. */
 export async function saveSetting(scope: Scope, cwd: string, key: SettingKey, value: unknown): Promise<void> {
-	await updateState(settingsFile(scope, cwd), (data) => Object.assign(data, { [key]: value }));
+	await updateState(upTo(MOST_MB, settingsFile(scope, cwd)), (data) => Object.assign(data, { [key]: value }));
 	if (scope === "project" && value !== undefined) await grantConsent(consentTo(cwd, key, value));
 }

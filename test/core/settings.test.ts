@@ -69,3 +69,11 @@ test("consent holds for one project and one content, in any key order", async ()
 	expect(hasConsent({ ...consent, fields: { task: "rm", every: 10 } })).toBe(false);
 	expect(hasConsent({ ...consent, project: box.home })).toBe(false);
 });
+
+test("a settings file past its limit is refused, and the next layer applies", () => {
+	const { read, project, global } = setUp();
+	global({ approval: "edits" });
+	project(`{ "task_panel": false ${" ".repeat(2 ** 20)}}`);
+	expect(read().values).toMatchObject({ approval: "edits", task_panel: true });
+	expect(read().problems).toEqual([expect.stringContaining("over 1 MB")]);
+});
