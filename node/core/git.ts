@@ -69,3 +69,15 @@ export function gitRoot(cwd: string): Promise<string | undefined> {
 export function commitOf(cwd: string, name: string): Promise<string | undefined> {
 	return askGit(cwd, "rev-parse", "--quiet", "--verify", `${name}^{commit}`);
 }
+
+/** The objects that `cat-file --batch` has printed, in order. A missing one is undefined. */
+export function objectsIn(output: Buffer): (Buffer | undefined)[] {
+	const objects: (Buffer | undefined)[] = [];
+	for (let at = 0; at < output.length; ) {
+		const start = output.indexOf("\n", at) + 1;
+		const size = /^[\da-f]+ \w+ (\d+)\n$/.exec(output.toString("latin1", at, start))?.[1];
+		objects.push(size ? output.subarray(start, start + Number(size)) : undefined);
+		at = size ? start + Number(size) + 1 : start;
+	}
+	return objects;
+}

@@ -2,7 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { languageOf, MAX_PARSED_BYTES } from "../../../code/parse.ts";
-import { commitOf, fields, git, gitRoot } from "../../../core/git.ts";
+import { commitOf, fields, git, gitRoot, objectsIn } from "../../../core/git.ts";
 import { diffLines, splitLines } from "../../../workspace/lines.ts";
 import { decode } from "../../../workspace/text.ts";
 import { digest } from "../map/digest.ts";
@@ -17,20 +17,14 @@ export interface Change {
 	before: Definition[];
 }
 
-const MOST_FILES = 500;
+const MOST_FILES = 5000;
+const MOST_MEGABYTES = 200;
+const NO_OBJECT = "0".repeat(40);
 
-async function changeOf(root: string, path: string, isNew: boolean): Promise<Change> {
-	const textOf = (bytes: Promise<Buffer>) =>
-		bytes.then(
-			(read) => decode(read).text,
-			() => "",
-		);
-	const [before, after] = await Promise.all([
-		isNew
-			? ""
-			: textOf(git(["cat-file", "blob", `HEAD:./${path}`], { cwd: root, mostMegabytes: MAX_PARSED_BYTES / 2 ** 20 })),
-		textOf(readFile(join(root, path))),
-	]);
+const textOf = (bytes?: Buffer): string => (bytes && bytes.length <= MAX_PARSED_BYTES ? decode(bytes).text : "");
+
+async function changeOf(root: string, path: string, committed?: Buffer): Promise<Change> {
+	const [before, after] = [textOf(committed), textOf(await readFile(join(root, path)).catch(() => undefined))];
 	const hunks = diffLines(splitLines(before), splitLines(after));
 	let shift = 0;
 	const ranges = hunks.map(({ start, end, lines }): [number, number] => {
@@ -47,18 +41,22 @@ export async function changesIn(root: string, isSource: (path: string) => boolea
 	if (!(await gitRoot(root))) throw new Error("There is no diff, since this is not a git repository.");
 	const list = async (...args: string[]) => fields(await git([...args, "-z"], { cwd: root }));
 	const hasCommit = await commitOf(root, "HEAD");
-	const diff = async (filter: string): Promise<string[]> =>
-		hasCommit ? list("diff", "HEAD", "--name-only", "--no-renames", "--relative", `--diff-filter=${filter}`) : [];
-	const [edited, deleted, added] = await Promise.all([
-		diff("d"),
-		diff("D"),
+	const [diff, added] = await Promise.all([
+		hasCommit ? list("diff", "HEAD", "--raw", "--no-abbrev", "--no-renames", "--relative") : [],
 		list("ls-files", "--others", "--exclude-standard", ...(hasCommit ? [] : ["--cached"])),
 	]);
-	const paths = new Set([...[...edited, ...added].filter(isSource), ...deleted.filter((path) => languageOf(path))]);
-	if (paths.size > MOST_FILES)
-		throw new Error(`The diff has ${paths.size} source files, over the limit of ${MOST_FILES}.`);
+	/** Each file's object at HEAD. */
+	const objects = new Map(added.filter(isSource).map((path) => [path, NO_OBJECT]));
+	for (let at = 0; at < diff.length; at += 2) {
+		const [[, , object = NO_OBJECT, , status], path = ""] = [diff[at]?.split(" ") ?? [], diff[at + 1]];
+		if (status === "D" ? languageOf(path) : isSource(path)) objects.set(path, object);
+	}
+	if (objects.size > MOST_FILES)
+		throw new Error(`The diff has ${objects.size} source files, over the limit of ${MOST_FILES}.`);
+	const input = [...objects.values()].map((object) => `${object}\n`).join("");
+	const committed = objectsIn(await git(["cat-file", "--batch"], { cwd: root, input, mostMegabytes: MOST_MEGABYTES }));
 	const changes: Change[] = [];
-	for (const path of paths) changes.push(await changeOf(root, path, added.includes(path) && !deleted.includes(path)));
+	for (const path of objects.keys()) changes.push(await changeOf(root, path, committed[changes.length]));
 	return changes;
 }
 
