@@ -11,7 +11,8 @@ test("a second Neovim previews and reviews a file that the first holds, from a c
 	const path = box.write("run.ps1", "\uFEFFa\r\nb\r\n");
 	const [first, second] = await Promise.all([neovim({ args: [path] }), neovim()]);
 	const swap = await first.lua('return vim.fn.swapname("%")');
-	await first.command("Pi");
+	// Left to itself, the first would update its swap file after four idle seconds.
+	await first.command("preserve | set updatetime=1000000 | Pi");
 	const held = box.read(swap, "hex");
 
 	model.script(call("write", { path, content: "a\nc\n" }));
