@@ -2,9 +2,9 @@
 import { on, once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import { dirname } from "node:path";
-import { packageRoot } from "../core/paths.ts";
-import { loadPi, piFile } from "./pi.ts";
+import { loadPi } from "./pi.ts";
 import { reapChildren } from "./reaper.ts";
+import { runTerminal } from "./terminal.ts";
 
 /** A host whose Neovim died before it could connect ends after this long. */
 const CONNECT_MS = 30_000;
@@ -31,6 +31,5 @@ if (mode === "serve" && args[0]) {
 		process.exit(1);
 	});
 } else {
-	process.argv.splice(2, Infinity, "--extension", packageRoot, ...args);
-	void import(piFile("bundle/cli.js").href);
+	void runTerminal(args);
 }

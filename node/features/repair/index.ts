@@ -3,16 +3,13 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
-import { forProcess } from "../../core/lifetimes.ts";
 import { linesOf } from "../../core/session-lines.ts";
 import { choose } from "../../views/dialogs.ts";
 import type { Kit } from "../kit.ts";
+import { reports } from "./reports.ts";
 
 /** Providers word it in many ways, so it is the branch's own faults that decide. */
 const REJECTED = /\b4(00|22)\b|tool|function/i;
-
-/** What was done to each file that is about to be opened, for the extension instance that opens it to say. */
-const reports = forProcess("repair-reports", () => new Map<string, string>());
 
 /** Whether Pi has taken every line as an entry, and found each parent. That spares parsing the file again. */
 function looksWhole({ sessionManager }: ExtensionContext, bytes: Buffer): boolean {

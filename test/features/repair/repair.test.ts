@@ -113,6 +113,22 @@ test("a damaged file opens as far as it can, and says what was skipped", async (
 	}
 });
 
+test(":Pi terminal mends the file that its options name before Pi reads it", async () => {
+	const { box, neovim } = await world();
+	const nvim = await neovim({ width: 200, height: 50 });
+	const talk = [user("one"), answer("two")];
+	store(box, "cycle", talk, { damage: (lines) => lines.with(1, lines[1].replace("null", '"e1"')) });
+	await nvim.command("Pi terminal --continue");
+	await nvim.sees(/ended\s+a\s+cycle/);
+
+	const damage = ([header, ...rest]) => [header.replace('"version":3', '"version":2'), '{"torn', ...rest];
+	const old = store(box, "old", talk, { damage });
+	const before = box.read(old);
+	await nvim.command("Pi terminal --session old");
+	await nvim.sees("Skipped 1 damaged line");
+	expect(backupsOf(old).map((backup) => box.read(backup))).toEqual([before]);
+});
+
 const STAND_IN = { id: "id", cwd: "/" };
 const fileOf = (lines) => new SessionFile(Buffer.from(lines.join("\n")), STAND_IN);
 const entriesOf = (bytes) =>
