@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
@@ -31,4 +31,10 @@ export function resolvePath(path: string, cwd: string): string {
 export function isSameFile(one: string, other: string): boolean {
 	const [a, b] = [one, other].map((path) => statSync(path, { throwIfNoEntry: false }));
 	return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
+}
+
+/** The top of the work tree that holds a folder, without the cost of asking git. */
+export function checkoutOf(folder: string): string | undefined {
+	if (existsSync(join(folder, ".git"))) return folder;
+	return dirname(folder) === folder ? undefined : checkoutOf(dirname(folder));
 }

@@ -1,7 +1,6 @@
 // State files: JSON, with comments allowed. Reading takes no lock, since every write is atomic.
 import { readFileSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { hasCode, messageOf } from "./errors.ts";
@@ -29,11 +28,6 @@ export interface WriteOptions {
 
 export function isObject(value: unknown): value is JsonObject {
 	return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** A path from the environment, where no shell has expanded its `~`. */
-export function expandHome(path: string): string {
-	return path.replace(/^~(?=\/|$)/, homedir);
 }
 
 /** A state file's text, with any byte order mark. A missing file has none. */

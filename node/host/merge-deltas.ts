@@ -7,7 +7,7 @@ type Delta = Extract<AssistantMessageEvent, { delta: string }>;
 const MERGE_MS = 20;
 
 /** Joins the pieces of one text that a stream gets in quick succession. Order and content stay as they are. */
-export function mergeDeltas(stream: AssistantMessageEventStream): AssistantMessageEventStream {
+function mergeDeltas(stream: AssistantMessageEventStream): AssistantMessageEventStream {
 	const [push, end] = [stream.push.bind(stream), stream.end.bind(stream)];
 	let held: Delta | undefined;
 	let timer: NodeJS.Timeout | undefined;

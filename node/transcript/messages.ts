@@ -27,6 +27,7 @@ export function textOf(content: Content): string {
 /** A provider's error without the JSON around its message, or the codes of a timeout. */
 export function inWords(error: string): string {
 	if (/UND_ERR_(BODY|HEADERS)_TIMEOUT|^Request timed out/.test(error)) return "the provider stopped answering.";
+	if (error.includes("UND_ERR_SOCKET")) return "the provider closed the connection.";
 	const [, status = "", json = ""] = /^([^{]*)(\{.*\})\s*$/s.exec(error) ?? [];
 	try {
 		const body = JSON.parse(json);

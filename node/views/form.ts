@@ -19,7 +19,7 @@ export function initialAnswer(field: Field): Answer {
 	return { values: field.initial?.values ?? [], text: field.initial?.text ?? "" };
 }
 
-export function isAnswered(answer: Answer): boolean {
+function isAnswered(answer: Answer): boolean {
 	return answer.values.length > 0 || answer.text.trim() !== "";
 }
 

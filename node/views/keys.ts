@@ -6,12 +6,12 @@ import type { Action, Span } from "./types.ts";
 const NAMES: Record<string, string> = { CR: "Enter", Up: "↑", Down: "↓", Left: "←", Right: "→" };
 const MODIFIERS: Record<string, string> = { C: "Ctrl", S: "Shift", M: "Alt", A: "Alt" };
 
-export function isPrintable(key: string): boolean {
+function isPrintable(key: string): boolean {
 	return !key.startsWith("<") || key === "<Space>";
 }
 
 /** A key as people say it: `<C-s>` is Ctrl+S. */
-export function keyLabel(key: string): string {
+function keyLabel(key: string): string {
 	const [, modifier, name] = /^<(?:([CSMA])-)?([^<>]+)>$/.exec(key) ?? [];
 	if (!name) return key;
 	const label = NAMES[name] ?? (name.length === 1 ? name.toUpperCase() : name);

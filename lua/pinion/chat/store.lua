@@ -47,8 +47,8 @@ end
 function M.write(name, text, mode)
   local path = path_of(name)
   local target = mode == "w" and path_of("partial." .. vim.uv.os_getpid()) or path
-  pcall(vim.fn.mkdir, vim.fs.dirname(path), "p") -- Writing says why not
-  local failure = put(target, text, mode)
+  local has_folder, refusal = pcall(vim.fn.mkdir, vim.fs.dirname(path), "p")
+  local failure = not has_folder and tostring(refusal):gsub("^.-E739: ", "") or put(target, text, mode)
   if target ~= path then
     failure = failure or select(2, vim.uv.fs_rename(target, path))
     os.remove(target)

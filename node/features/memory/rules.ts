@@ -1,10 +1,8 @@
-// Memories that code enforces: their syntax, and what they apply to.
-import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { runInNewContext } from "node:vm";
 import picomatch from "picomatch";
 import { requireAtMost } from "../../core/limits.ts";
-import { isInside, resolvePath } from "../../core/paths.ts";
+import { checkoutOf, isInside, resolvePath } from "../../core/paths.ts";
 import { projectRoot } from "../../core/settings.ts";
 import { type RuleFields, withPlainKeyword } from "./scores.ts";
 import type { TypedRule } from "./topics.ts";
@@ -68,15 +66,8 @@ function matchesPattern(pattern: string, command: string): boolean {
 /** Models quote what to match, which as it stands would match almost nothing. */
 const unquoted = (operand: string): string => /^(["'`])((?:(?!\1).)+)\1$/.exec(operand)?.[2] ?? operand;
 
-/** The top of the checkout or worktree that holds a file. */
-function checkoutOf(path: string): string | undefined {
-	const folder = dirname(path);
-	if (existsSync(join(folder, ".git"))) return folder;
-	return folder === path ? undefined : checkoutOf(folder);
-}
-
 function matchesFile(pattern: string, path: string, root: string): boolean {
-	const top = checkoutOf(path);
+	const top = checkoutOf(dirname(path));
 	// A worktree's files count as the project's own, whatever its folder is called.
 	const own = top && projectRoot(top) === root ? join(root, relative(top, path)) : path;
 	const name = isInside(root, own) ? relative(root, own) : own.slice(1);

@@ -12,7 +12,7 @@ const OLLAMA = "http://localhost:11434/v1";
 const TIMEOUT_MS = 10_000;
 
 /** An address as people type it: with no scheme, no `/v1`, or the path of a whole request. */
-export function baseUrlOf(typed: string): URL {
+function baseUrlOf(typed: string): URL {
 	const url = URL.parse(typed.includes("://") ? typed : `http://${typed}`);
 	if (!url?.protocol.startsWith("http")) throw new Error(`That is not an address. It should look like ${OLLAMA}`);
 	url.pathname = url.pathname.replace(/(\/chat\/completions|\/models)?\/*$/, "") || "/v1";

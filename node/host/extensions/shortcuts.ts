@@ -14,7 +14,7 @@ const NAMES: Record<string, string> = {
 };
 
 /** Pi's "ctrl+alt+p" as Vim's "<C-M-p>". */
-export function vimKey(key: string): string {
+function vimKey(key: string): string {
 	const parts = key.split(/\+(?!$)/).map((part) => NAMES[part.toLowerCase()] ?? part);
 	return parts.length === 1 && parts[0]?.length === 1 ? key : `<${parts.join("-")}>`;
 }

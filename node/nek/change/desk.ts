@@ -1,7 +1,7 @@
 // Where patch, edit and write do their work: on the disk alone, or in a session with its buffers and checks.
-import { accessSync, constants, existsSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { isInside } from "../../core/paths.ts";
+import { accessSync, constants } from "node:fs";
+import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { checkoutOf, isInside } from "../../core/paths.ts";
 import { isEditable, MAX_FILE_MB, realPath, statOf } from "../../workspace/disk.ts";
 import type { Edit, OpenFile, Plan } from "../../workspace/plan.ts";
 import { NekError } from "../command.ts";
@@ -21,12 +21,6 @@ export type Change = Edit &
 export interface Desk extends Place {
 	open(paths: string[]): Promise<OpenFile[]>;
 	commit(changes: Change[]): Promise<Plan[]>;
-}
-
-/** The top of the work tree that holds a folder. Asking git would take as long as the rest of a patch. */
-export function checkoutOf(folder: string): string | undefined {
-	if (existsSync(join(folder, ".git"))) return folder;
-	return dirname(folder) === folder ? undefined : checkoutOf(dirname(folder));
 }
 
 /** The workspace is the session's folder while the shell is in it, else the shell's repository, else its folder. */

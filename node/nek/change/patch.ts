@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
-import { isInside } from "../../core/paths.ts";
+import { checkoutOf, isInside } from "../../core/paths.ts";
 import { countOf } from "../../core/words.ts";
 import { NEW_FILE_MODE } from "../../workspace/disk.ts";
 import { type OpenFile, planEdit } from "../../workspace/plan.ts";
@@ -15,7 +15,7 @@ import { isEnvelope, parseEnvelope } from "../patch/envelope.ts";
 import type { Chunk, Operation, Patch } from "../patch/types.ts";
 import { parseUnified } from "../patch/unified.ts";
 import type { Changed, Comparison } from "../protocol.ts";
-import { type Change, checkoutOf, commit, type Desk, pathInside, refusal, textOf } from "./desk.ts";
+import { type Change, commit, type Desk, pathInside, refusal, textOf } from "./desk.ts";
 
 const MAX_COMPARED = 8;
 const MAX_FILES = 5000;
