@@ -9,7 +9,7 @@ export interface Content {
 	mode: number;
 }
 
-/** The largest file that the write path takes. Its twin is in lua/pinion/editor/files.lua. */
+/** The largest file that the write path takes. Its twin is in lua/pinion/editor/tracked.lua. */
 export const MAX_FILE_MB = 32;
 export const NEW_FILE_MODE = 0o100666;
 const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];

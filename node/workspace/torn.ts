@@ -1,17 +1,20 @@
 // Files are written in place, which keeps their links and attributes but lets a kill leave one half written. So each
 // write is noted first, and what a dead process has torn is put back.
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { statePath } from "../core/paths.ts";
 import { isAlive } from "../core/processes.ts";
-import { type Content, readContent, writeContent } from "./disk.ts";
+import { type Content, readContent, statOf, writeContent } from "./disk.ts";
 
 export interface Write {
 	path: string;
 	before?: Content;
 	after?: Content;
 }
+
+/** A file that changed later than this after its write was noted is someone else's work, however torn it looks. */
+const WRITING_MS = 2000;
 
 /** Loaded at first use, since `recoverTorn` runs at every start. */
 const v8 = () => process.getBuiltinModule("node:v8");
@@ -36,9 +39,11 @@ function isTorn(now: Buffer, before: Buffer, after: Buffer): boolean {
 	return now.subarray(written).equals(before.subarray(written));
 }
 
-/** Takes back each of these writes that stopped half way, and gives their paths. */
-export function putBackTorn(writes: Write[]): string[] {
+/** Takes back each of these writes, noted at `time`, that stopped half way, and gives their paths. */
+export function putBackTorn(writes: Write[], time: number): string[] {
 	return writes.flatMap(({ path, before, after }) => {
+		const stat = statOf(path);
+		if (!stat?.isFile() || stat.ctimeMs > time + WRITING_MS) return [];
 		const now = readContent(path);
 		if (!now || !after || !isTorn(now.bytes, before?.bytes ?? Buffer.alloc(0), after.bytes)) return [];
 		writeContent(path, now, before);
@@ -46,11 +51,11 @@ export function putBackTorn(writes: Write[]): string[] {
 	});
 }
 
-function readNote(note: string): Write[] {
+function recover(note: string): string[] {
 	try {
-		return v8().deserialize(readFileSync(note));
+		return putBackTorn(v8().deserialize(readFileSync(note)), statSync(note).mtimeMs);
 	} catch {
-		// Its process died in writing the note, before any file; or another has just dealt with it.
+		// Its process died in writing the note, before any file; another has just dealt with it; or a file is now locked.
 		return [];
 	}
 }
@@ -60,7 +65,7 @@ export function recoverTorn(): string[] {
 	const folder = statePath("writes");
 	const left = existsSync(folder) ? readdirSync(folder).filter((name) => !isAlive(Number.parseInt(name, 10))) : [];
 	return left.flatMap((name) => {
-		const paths = putBackTorn(readNote(join(folder, name)));
+		const paths = recover(join(folder, name));
 		rmSync(join(folder, name), { force: true });
 		return paths;
 	});

@@ -97,12 +97,13 @@ export class Workspace {
 	/** Whether Neovim made the edits. If not, none of them has unsaved text. */
 	async #throughEditor(plans: Plan[], buffers: Buffers | undefined): Promise<boolean> {
 		const paths = plans.map(({ file }) => file.path);
+		const asked = Date.now();
 		const applied = await buffers?.apply(
 			paths,
 			plans.flatMap(({ update }) => update ?? []),
 		);
 		// Neovim may have died in the middle of a file.
-		if (applied === undefined) putBackTorn(plans.map(writeOf));
+		if (applied === undefined) putBackTorn(plans.map(writeOf), asked);
 		if (applied === false || (!applied && plans.some(({ file }) => file.buffer?.modified))) throw stale(plans);
 		return applied === true;
 	}
