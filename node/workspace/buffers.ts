@@ -41,7 +41,7 @@ export class Buffers extends EventEmitter<{
 		editor.on("files.saved", ({ path, time, ...versions }) => {
 			const before = fromBase64(versions.before);
 			noteSave(path, before, Buffer.from(versions.after, "base64"), time);
-			this.emit("saved", path, before);
+			if (versions.before !== versions.after) this.emit("saved", path, before);
 		});
 		editor.on("files.conflict", ({ path }) => this.emit("conflict", path));
 		editor.read("editor.files.watch", { merger: MERGER }, { timeout: Number.POSITIVE_INFINITY }).catch(() => {});

@@ -2,7 +2,7 @@ import { execSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { noteUserCommand } from "../../node/workspace/journal/activity.ts";
+import { noteSave, noteUserCommand } from "../../node/workspace/journal/activity.ts";
 import { Journal } from "../../node/workspace/journal/journal.ts";
 import { Project } from "../../node/workspace/journal/project.ts";
 import { prune } from "../../node/workspace/journal/prune.ts";
@@ -93,6 +93,28 @@ test("another session's writes are not ours, and overlapping commands are uncert
 		ended();
 	});
 	expect(await ours.list()).toContain("typed added?");
+});
+
+test("what is written just after a command, while its snapshot is being taken, is not the command's", async () => {
+	const { box, session } = setUp();
+	const { journal, list, revertAll } = session("ours");
+	await journal.begin("call");
+	const [touched, formatted] = ["touched", "formatted"].map((name) => box.write(name, "agent\n"));
+	const finished = journal.finish("call", AGENT, async () => {});
+	await Promise.resolve();
+	// Nothing of the snapshot can happen meanwhile, and the file system's coarse clock passes the end.
+	execSync("sleep 0.03; echo other > outside", { cwd: box.project });
+	for (const [path, text] of [
+		[touched, "agent\n"],
+		[formatted, "agent\nuser\n"],
+	]) {
+		box.write(path, text);
+		noteSave(path, Buffer.from("agent\n"), Buffer.from(text), Date.now());
+	}
+	await finished;
+	expect((await list()).filter((line) => line.includes("?"))).toEqual(["outside added?"]);
+	await revertAll();
+	expect([existsSync(touched), box.read(formatted)]).toEqual([false, "user\n"]);
 });
 
 test("a baseline of many files serves the next process, and outlives pruning with recent records", async () => {

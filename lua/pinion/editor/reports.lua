@@ -25,11 +25,12 @@ function M.base64(bytes)
   return bytes and vim.base64.encode(bytes)
 end
 
+--- Even a save that changes no byte is told, since it explains the file's new time.
 ---@param path string
 ---@param before? string
 ---@param after? string
 function M.saved(path, before, after)
-  if after and after ~= before then
+  if after then
     local seconds, microseconds = vim.uv.gettimeofday()
     local time = math.floor(seconds * 1e3 + microseconds / 1e3)
     M.send("files.saved", { path = path, before = M.base64(before), after = M.base64(after), time = time })

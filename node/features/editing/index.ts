@@ -12,6 +12,7 @@ import { followUser } from "./user.ts";
 
 /** How other features reach the write path and the journal. */
 export interface Editing extends WritePath {
+	/** Resolves once the session's journal has every call that has ended. */
 	session(ctx: ExtensionContext): Promise<EditingSession>;
 }
 
@@ -34,9 +35,11 @@ export function editing(kit: Kit): Editing {
 	let reviewing: Promise<Review> | undefined;
 	let warmUp: NodeJS.Timeout | undefined;
 
-	function session(ctx: ExtensionContext): Promise<EditingSession> {
+	async function session(ctx: ExtensionContext): Promise<EditingSession> {
 		starting ??= import("./session.ts").then(({ EditingSession }) => EditingSession.start(kit, ctx, guards));
-		return starting;
+		const started = await starting;
+		await started.recorded;
+		return started;
 	}
 
 	addFileTools(kit, session);

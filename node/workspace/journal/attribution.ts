@@ -12,6 +12,8 @@ export interface Span {
 	/** When the second began. */
 	end: number;
 	movedHead: boolean;
+	/** Whether another of the session's commands was still running at `end`. */
+	goesOn: boolean;
 	/** What else went on meanwhile. */
 	notes: Note[];
 }
@@ -26,6 +28,21 @@ function overlapsCommand(path: string, { session, notes }: Span): boolean {
 	const changed = statOf(path)?.ctimeMs;
 	if (changed === undefined) return true;
 	return others.some(({ start, end = changed }) => start - CLOCK_SLACK_MS <= changed && changed <= end);
+}
+
+/** Whether something unknown wrote the file while the second snapshot was being taken, after the command had ended. */
+function changedAfter(path: string, writes: Change[], { end, goesOn }: Span): boolean {
+	const changed = Math.floor(statOf(path)?.ctimeMs ?? 0);
+	// A time in the future is that of a file server's clock.
+	return !goesOn && changed > Math.max(end, ...writes.map(({ time }) => time)) && changed <= Date.now();
+}
+
+function doubtAbout(path: string, writes: (Change & { writer: string })[], span: Span): string | undefined {
+	if (span.movedHead) return "HEAD moved";
+	// A write after the end, such as the auto-save of a buffer that has just followed, says what the command left.
+	const meddled = writes.some((w) => w.writer !== span.session && w.time < span.end && !sameVersion(w.before, w.after));
+	if (meddled || overlapsCommand(path, span) || changedAfter(path, writes, span)) return "another writer was active";
+	return undefined;
 }
 
 /** The steps from `before` to `after` that the exact writes made meanwhile do not account for. */
@@ -52,8 +69,7 @@ export function attribute(differences: Difference[], span: Span): Change[] {
 	);
 	return differences.flatMap((difference) => {
 		const writes = byPath.get(difference.path) ?? [];
-		const isShared = writes.some(({ writer }) => writer !== span.session) || overlapsCommand(difference.path, span);
-		const uncertain = span.movedHead ? "HEAD moved" : isShared ? "another writer was active" : undefined;
+		const uncertain = doubtAbout(difference.path, writes, span);
 		return unexplained(difference, writes, span).map((change) => ({ ...change, uncertain }));
 	});
 }

@@ -33,6 +33,8 @@ export class Journal {
 	readonly #listener: JournalListener;
 	/** Commands that run side by side share one stretch, so that none of their changes is recorded twice. */
 	readonly #running = new Set<string>();
+	/** How many have ended and are being recorded. */
+	#recording = 0;
 	#stretch?: Promise<Stretch | undefined>;
 
 	constructor(project: Project, session: string, listener: JournalListener) {
@@ -86,13 +88,14 @@ export class Journal {
 	/** Records what has changed since `begin`. `synced` resolves once every save of the user's so far has been told. */
 	async finish(call: string, origin: Origin, synced: () => Promise<unknown>): Promise<void> {
 		const stretch = await this.#stretch;
+		this.#running.delete(call);
+		this.#recording++;
 		try {
 			if (stretch) await this.#record(stretch, origin, synced);
 		} catch (error) {
 			this.#cannotRevert(error);
 		} finally {
-			this.#running.delete(call);
-			if (this.#running.size === 0) {
+			if (--this.#recording === 0 && this.#running.size === 0) {
 				this.#stretch = undefined;
 				this.#attempt(() => stretch?.end());
 			}
@@ -117,7 +120,7 @@ export class Journal {
 
 	async #record(stretch: Stretch, origin: Origin, synced: () => Promise<unknown>): Promise<void> {
 		const { root, store } = this.project;
-		const end = Date.now();
+		const [end, goesOn] = [Date.now(), this.#running.size > 0];
 		const snapshots = await stretch.watch.step();
 		// Git moves HEAD after it has changed the files.
 		const head = await commitOf(root, "HEAD");
@@ -125,7 +128,7 @@ export class Journal {
 		Object.assign(stretch, { start: end, head });
 		await synced();
 		const { differences, leftOut } = compare(...snapshots);
-		const span = { session: this.#session, start, end, movedHead, notes: activitySince(start, root) };
+		const span = { session: this.#session, start, end, movedHead, goesOn, notes: activitySince(start, root) };
 		const changes = doubtOldFiles(await findMoves(attribute(differences, span), store), span);
 		this.append({ ...origin, changes });
 		this.#listener.changed([...new Set(changes.flatMap(({ from, path }) => (from ? [from, path] : path))), ...leftOut]);

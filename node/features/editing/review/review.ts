@@ -127,7 +127,8 @@ export class Review {
 	}
 
 	async #load(): Promise<void> {
-		const { journal } = this.#session;
+		const { journal, recorded } = this.#session;
+		await recorded;
 		const all = journal.records();
 		const last = all.findLast((record) => record.kind === "agent")?.turn;
 		const records = all.filter(
