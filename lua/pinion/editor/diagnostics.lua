@@ -36,11 +36,18 @@ local function exchange_of(habits, bufnr)
   return habits.exchanges[bufnr]
 end
 
+--- `vim.uri_to_bufnr` alone would add a buffer, as for the URI of one with no name.
+---@param uri string
+---@return integer?
+local function buffer_of(uri)
+  return vim.fn.bufloaded(vim.uri_to_fname(uri)) == 1 and vim.uri_to_bufnr(uri) or nil
+end
+
 ---@param habits pinion.ServerHabits
 ---@param report lsp.PublishDiagnosticsParams
 local function hear(habits, report)
-  local bufnr = vim.fn.bufexists(vim.uri_to_fname(report.uri)) == 1 and vim.uri_to_bufnr(report.uri)
-  if not bufnr or not vim.api.nvim_buf_is_loaded(bufnr) then
+  local bufnr = buffer_of(report.uri)
+  if not bufnr then
     return
   end
   local is_versioned = type(report.version) == "number"
@@ -77,8 +84,9 @@ vim.api.nvim_create_autocmd("LspNotify", {
   callback = function(event)
     local client = vim.lsp.get_client_by_id(event.data.client_id)
     local is_text = event.data.method == "textDocument/didChange" or event.data.method == "textDocument/didOpen"
-    if client and is_text then
-      exchange_of(habits_of(client), vim.uri_to_bufnr(event.data.params.textDocument.uri)).told = vim.uv.now()
+    local bufnr = is_text and buffer_of(event.data.params.textDocument.uri)
+    if client and bufnr then
+      exchange_of(habits_of(client), bufnr).told = vim.uv.now()
     end
   end,
 })
