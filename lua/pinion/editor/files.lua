@@ -1,5 +1,6 @@
 -- What a Pi may ask about file buffers, and the autocommands that keep the answers true.
 local following = require("pinion.editor.following")
+local queue = require("pinion.editor.queue")
 local reports = require("pinion.editor.reports")
 local tracked = require("pinion.editor.tracked")
 
@@ -18,6 +19,19 @@ local function report_unsaved(force)
   if force or not vim.deep_equal(now, unsaved) then
     unsaved = now
     reports.send("files.unsaved", now)
+  end
+end
+
+--- Finds the buffers that are behind already, whose files are no base for a merge.
+local function find_behind()
+  for _, bufnr in ipairs(tracked.buffers()) do
+    -- Of a file that has appeared since, `:checktime` would ask.
+    if tracked.is_new(bufnr) then
+      tracked.acknowledge(bufnr)
+      following.soon(bufnr)
+    else
+      tracked.checktime(bufnr)
+    end
   end
 end
 
@@ -68,9 +82,10 @@ local function listen()
     report_unsaved()
   end)
   on("FileChangedShell", following.on_file_changed)
-  -- Finds the buffers that are behind already, whose files are no base for a merge.
+  -- The folder may have been replaced with the file, as by `git checkout`.
+  on("FileChangedShellPost", following.start)
+  queue.push(find_behind)
   for _, bufnr in ipairs(tracked.buffers()) do
-    pcall(vim.cmd.checktime, { args = { tostring(bufnr) } }) -- Refused under text lock and in the q: window
     tracked.base_of(bufnr)
     following.start(bufnr)
   end

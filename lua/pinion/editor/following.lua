@@ -25,6 +25,11 @@ local watchers = {}
 ---@type table<integer, integer>
 local due = {}
 local is_polling = false
+--- When Neovim last waited for a merge that no save had asked for.
+local hurried = 0
+--- What the user has yet to be told.
+---@type string[]
+local news = {}
 
 --- The update for when nothing could be merged: unsaved text stays, and the disk's version is kept beside it.
 ---@param state table
@@ -129,6 +134,57 @@ function M.soon(bufnr, delay)
   end
 end
 
+--- Merges while Neovim waits. A merge that fails, or finds the file changed again, is left to `soon`.
+---@param bufnr integer
+local function hurry(bufnr)
+  local states = changed_among({ bufnr })
+  local process = #states > 0 and start_merger(states)
+  if not process then
+    return
+  end
+  local result = process:wait(SAVE_MS)
+  if result and result.code == 0 then
+    buffers.apply_now(updates_from(states, result))
+  end
+  vim.uv.update_time()
+  hurried = vim.uv.now()
+end
+
+--- With 'noautoread', only the agent's work and a save load a file into an unmodified buffer.
+---@param bufnr integer
+---@return boolean
+local function may_follow(bufnr)
+  local autoread = vim.bo[bufnr].autoread
+  if autoread == nil then
+    autoread = vim.go.autoread
+  end
+  return autoread or vim.bo[bufnr].modified
+end
+
+---@param bufnr integer
+local function on_written(bufnr)
+  if not tracked.is_file(bufnr) then
+    return
+  end
+  local size = (vim.uv.fs_stat(tracked.path(bufnr)) or { size = 0 }).size
+  -- An autocommand that waits may be in the middle of a save.
+  local is_small, is_free = size <= MAX_WATCHED_BYTES, vim.fn.state("x") == ""
+  if is_free then
+    tracked.notice_silent_save(bufnr)
+  end
+  if not tracked.saves_silently[bufnr] then
+    if vim.bo[bufnr].modified or (is_small and may_follow(bufnr)) then
+      M.soon(bufnr, QUIET_MS)
+    end
+    return
+  end
+  -- The next key may save, and Neovim would then ask. An empty file is most likely about to be filled.
+  if is_free and is_small and size > 0 and vim.uv.now() - hurried > QUIET_MS then
+    hurry(bufnr)
+  end
+  M.soon(bufnr, QUIET_MS)
+end
+
 ---@param bufnr integer
 function M.stop(bufnr)
   if watchers[bufnr] then
@@ -140,30 +196,33 @@ end
 --- Watches a buffer's file. Its folder is what is watched, since many programs replace a file.
 ---@param bufnr integer
 function M.start(bufnr)
-  M.stop(bufnr)
   if not tracked.is_file(bufnr) then
-    return
+    return M.stop(bufnr)
   end
   local path = tracked.path(bufnr)
   local name, watcher = vim.fs.basename(path), assert(vim.uv.new_fs_event())
-  watchers[bufnr] = watcher
+  local is_told = false
   -- Where this fails, :checktime, a save and the end of a command still find the change.
   watcher:start(vim.fs.dirname(path), {}, function(_, changed)
-    local stat = changed == name and vim.uv.fs_stat(path)
-    if stat and stat.size <= MAX_WATCHED_BYTES then
-      M.soon(bufnr, QUIET_MS)
+    if changed == name and not is_told then
+      is_told = true
+      queue.push_soon(function()
+        is_told = false
+        on_written(bufnr)
+      end)
     end
   end)
+  -- In this order no event is missed.
+  M.stop(bufnr)
+  watchers[bufnr] = watcher
   if vim.uv.fs_stat(path) then
     return
   end
   -- No autocommand can answer W13, so Neovim must stop thinking of the buffer as new.
-  vim.schedule(function()
-    queue.push(function()
-      if tracked.is_file(bufnr) and not tracked.base_of(bufnr).bytes then
-        tracked.acknowledge(bufnr)
-      end
-    end)
+  queue.push_soon(function()
+    if tracked.is_file(bufnr) and not tracked.base_of(bufnr).bytes then
+      tracked.acknowledge(bufnr)
+    end
   end)
 end
 
@@ -197,18 +256,38 @@ function M.before_save()
   return true
 end
 
+--- Says in one line what a `:checktime` has found, so that many files cause no prompt.
+---@param bufnr integer
+---@param text string
+local function tell(bufnr, text)
+  table.insert(news, text:format(vim.fs.basename(vim.api.nvim_buf_get_name(bufnr))))
+  if #news == 1 then
+    vim.schedule(function()
+      local message = news[1] .. (#news > 1 and (" (and %d more)"):format(#news - 1) or "")
+      news = {}
+      vim.notify(message, vim.log.levels.WARN)
+    end)
+  end
+end
+
 --- Neovim has noticed a changed file, and asks about it only if told to.
 ---@param bufnr integer
 function M.on_file_changed(bufnr)
-  if not tracked.is_file(bufnr) then
-    -- An autocommand of the user's own may have chosen already.
-    vim.v.fcs_choice = vim.v.fcs_choice == "" and "ask" or vim.v.fcs_choice
-    return
-  end
-  if not tracked.knows(bufnr) and vim.v.fcs_reason ~= "time" and vim.v.fcs_reason ~= "mode" then
+  local reason = vim.v.fcs_reason
+  local is_same = reason == "time" or reason == "mode"
+  if tracked.is_file(bufnr) and not tracked.knows(bufnr) and not is_same then
     tracked.track(bufnr, nil)
   end
-  M.soon(bufnr)
+  -- An autocommand of the user's own may have chosen already.
+  if vim.v.fcs_choice == "reload" or vim.v.fcs_choice == "edit" then
+    return
+  elseif reason == "deleted" then
+    tell(bufnr, "%s is gone from disk; its buffer stays")
+  elseif tracked.is_file(bufnr) and (is_same or may_follow(bufnr)) then
+    M.soon(bufnr)
+  elseif not is_same then
+    tell(bufnr, "%s changed on disk; :edit! loads it")
+  end
 end
 
 return M

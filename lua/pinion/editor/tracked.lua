@@ -1,4 +1,5 @@
 -- Which version of its file each buffer knows. That is the base of a merge when the file changes.
+local queue = require("pinion.editor.queue")
 local reports = require("pinion.editor.reports")
 
 local M = {}
@@ -16,6 +17,9 @@ local RACY_SECONDS = 2
 
 ---@type table<integer, pinion.FileBase>
 local bases = {}
+--- The buffers that have been saved with no autocommands, as some auto-saves do.
+---@type table<integer, true>
+M.saves_silently = {}
 
 --- The real path of a buffer's file.
 ---@param bufnr integer
@@ -109,13 +113,33 @@ function M.base_of(bufnr)
   return bases[bufnr]
 end
 
+--- Whether Neovim takes a buffer for that of a file that does not exist yet. Only `:file` tells.
+---@param bufnr integer
+---@return boolean
+function M.is_new(bufnr)
+  local info = vim.api.nvim_buf_call(bufnr, function()
+    return vim.fn.execute("file")
+  end)
+  return info:match('[^"]*$'):find(vim.fn.gettext("[New]"), 1, true) ~= nil
+end
+
+---@param bufnr integer
+function M.checktime(bufnr)
+  pcall(vim.cmd.checktime, { args = { tostring(bufnr) } }) -- The buffer may be gone, or the user's autocommands fail
+end
+
 --- Catches up with a `:noautocmd write`, which shows only in the undo tree.
 ---@param bufnr integer
 function M.notice_silent_save(bufnr)
   local base = bases[bufnr]
-  if base and not vim.bo[bufnr].modified and base.saves ~= vim.fn.undotree(bufnr).save_last then
+  if base and M.is_file(bufnr) and base.saves ~= vim.fn.undotree(bufnr).save_last then
+    M.saves_silently[bufnr] = true
     M.track_disk(bufnr)
     reports.saved(M.path(bufnr), base.bytes, bases[bufnr].bytes)
+    -- Only Neovim knows whether the file is still what it wrote. A formatter may have been quicker.
+    queue.push_soon(function()
+      M.checktime(bufnr)
+    end)
   end
 end
 
@@ -212,7 +236,7 @@ end
 
 ---@param bufnr integer
 function M.forget(bufnr)
-  bases[bufnr] = nil
+  bases[bufnr], M.saves_silently[bufnr] = nil, nil
 end
 
 return M

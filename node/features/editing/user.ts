@@ -1,6 +1,7 @@
 // What the user does between the agent's tool calls: saves, and `!commands`.
 import { findLive } from "../../core/live-session.ts";
 import { link } from "../../editor/link.ts";
+import type { Buffers } from "../../workspace/buffers.ts";
 import type { Kit } from "../kit.ts";
 
 /** Long enough for a prompt that started Pi to have left first. */
@@ -18,19 +19,20 @@ export function followUser(kit: Kit): void {
 	let noteStart: Awaited<ReturnType<typeof noterFor>> | undefined;
 	let timer: NodeJS.Timeout | undefined;
 
-	/** The first call has Neovim track its buffers and tell of saves. One that fails is made again by the next tool. */
-	async function follow(): Promise<void> {
+	/** The first call has Neovim track its buffers and tell of saves. */
+	async function buffers(): Promise<Buffers | undefined> {
 		const editor = kit.editor();
-		if (!editor) return;
-		const { buffersOf } = await import("../../workspace/buffers.ts");
-		await buffersOf(editor)
-			.follow()
-			.catch(() => {});
+		return editor && (await import("../../workspace/buffers.ts")).buffersOf(editor);
+	}
+
+	/** One that fails is made again by the next tool. */
+	async function follow(): Promise<void> {
+		await (await buffers())?.follow().catch(() => {});
 	}
 
 	function watch(): void {
 		clearTimeout(timer);
-		timer = setTimeout(follow, WATCH_DELAY_MS).unref();
+		timer = setTimeout(buffers, WATCH_DELAY_MS).unref();
 	}
 
 	kit.pi.on("session_start", (_event, ctx) => {

@@ -1,3 +1,4 @@
+import { appendFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { bufferOf, inBuffer, numbered, open } from "../../support/editing.ts";
@@ -54,4 +55,59 @@ test("before any prompt, and with Pi stopped or dead, Neovim merges and saves wi
 	expect(box.read(fresh)).toBe("last\n");
 	await nvim.lua('require("pinion.editor.conflicts").show()');
 	await nvim.sees(/made elsewhere .*last/);
+});
+
+test("following asks nothing and surprises nobody: new, huge and deleted files, 'noautoread', a silent auto-save", async () => {
+	const { box, start } = await world();
+	const [typed, kept, huge, gone] = ["typed", "kept", "huge", "sub/gone"].map((name) => box.write(name, numbered(3)));
+	const late = join(box.project, "late");
+	const nvim = await start("chat");
+	for (const path of [typed, kept, huge, gone, late]) await open(nvim, path);
+	await nvim.lua("_G.said = {}; vim.notify = function(text) table.insert(said, text) end");
+	const says = (text) => expect.poll(() => nvim.lua("return said[#said]")).toContain(text);
+	const shows = (path, text) => expect.poll(async () => (await bufferOf(nvim, path)).text).toBe(text);
+	box.write(late, "appeared\n");
+	await nvim.command("Pi");
+	await shows(late, "appeared\n");
+
+	await inBuffer(nvim, kept, "setlocal noautoread");
+	box.write(kept, "other\n");
+	await nvim.command(`checktime ${kept}`);
+	await says("kept changed on disk");
+	await inBuffer(nvim, huge, "call setline(1, 'mine')");
+	truncateSync(huge, 33 * 2 ** 20);
+	await nvim.command(`checktime ${huge}`);
+	await says("huge changed on disk");
+
+	// A folder that is replaced, as by `git checkout`, is watched again.
+	rmSync(join(box.project, "sub"), { recursive: true });
+	await nvim.command(`checktime ${gone}`);
+	await says("gone is gone from disk");
+	box.write(gone, "back\n");
+	await nvim.command(`checktime ${gone}`);
+	await shows(gone, "back\n");
+	box.write(gone, "again\n");
+	await shows(gone, "again\n");
+	await shows(kept, numbered(3));
+
+	// The first key after Neovim has heard of a change saves, with no autocommands.
+	await open(nvim, typed);
+	await nvim.command("autocmd TextChangedI <buffer> silent write");
+	await nvim.keys("A1");
+	await expect.poll(() => box.read(typed)).toContain("line 11");
+	await nvim.lua(
+		`local watcher = vim.uv.new_fs_event()
+		watcher:start(..., {}, function() watcher:close(); vim.defer_fn(function() vim.api.nvim_input("2") end, 20) end)`,
+		typed,
+	);
+	appendFileSync(typed, "theirs\n");
+	await expect.poll(() => box.read(typed)).toBe("line 112\nline 2\nline 3\ntheirs\n");
+
+	// Such a save is no change from outside, even if typing goes on at once; what a formatter then makes of it is one.
+	await nvim.keys("<Esc>");
+	await nvim.command("call setline(2, 'saved') | noautocmd silent write | call setline(2, 'line 2')");
+	await nvim.command("sleep 50m | silent write");
+	expect(box.read(typed)).toContain("line 2");
+	await nvim.command("call setline(2, 'raw') | noautocmd silent write | call writefile(['formatted'], @%)");
+	await shows(typed, "formatted\n");
 });
