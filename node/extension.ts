@@ -61,11 +61,7 @@ export function features(pi: ExtensionAPI, views?: Views): void {
 	reviewLoop(kits.for("review_enable"), delegation);
 	nek(kits.for("nek_enable"), edits, delegation);
 	trail(kits.for("trail_enable"));
-	memory(kits.for("memory_enable"), edits, delegation, async (ctx) => {
-		const session = await edits.session(ctx);
-		await session.recorded;
-		return session.journal.records();
-	});
+	memory(kits.for("memory_enable"), edits, delegation, async (ctx) => (await edits.session(ctx)).journal.records());
 	dreaming(kits.for("dream_enable"), edits);
 	bashFeedback(kits.for("bash_feedback_enable"));
 	questions(kits.for("questions_enable"));
