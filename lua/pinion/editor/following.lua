@@ -12,6 +12,8 @@ local POLL_MS = 50
 --- How long the merger may take while a save waits for it, and while nothing does.
 local SAVE_MS, BACKGROUND_MS = 1500, 20000
 local SAVE_ATTEMPTS = 3
+--- After Neovim has waited for a merge in vain, how long it waits for none but a save's.
+local NO_HURRY_MS = 3000
 --- Following a larger file unasked, such as a growing log, would be felt while typing.
 local MAX_WATCHED_BYTES = 2 ^ 20
 
@@ -25,8 +27,7 @@ local watchers = {}
 ---@type table<integer, integer>
 local due = {}
 local is_polling = false
---- When Neovim last waited for a merge that no save had asked for.
-local hurried = 0
+local no_hurry_until = 0
 --- What the user has yet to be told.
 ---@type string[]
 local news = {}
@@ -134,20 +135,26 @@ function M.soon(bufnr, delay)
   end
 end
 
---- Merges while Neovim waits. A merge that fails, or finds the file changed again, is left to `soon`.
+--- Merges while Neovim waits. A merge that fails, or a file that will not be still, is left to `soon`.
 ---@param bufnr integer
 local function hurry(bufnr)
-  local states = changed_among({ bufnr })
-  local process = #states > 0 and start_merger(states)
-  if not process then
+  if vim.uv.now() < no_hurry_until then
     return
   end
-  local result = process:wait(SAVE_MS)
-  if result and result.code == 0 then
-    buffers.apply_now(updates_from(states, result))
+  for _ = 1, SAVE_ATTEMPTS do
+    local states = changed_among({ bufnr })
+    if #states == 0 then
+      return
+    end
+    local process = start_merger(states)
+    local result = process and process:wait(SAVE_MS)
+    if not result or result.code ~= 0 then
+      break
+    elseif buffers.apply_now(updates_from(states, result)) then
+      return
+    end
   end
-  vim.uv.update_time()
-  hurried = vim.uv.now()
+  no_hurry_until = vim.uv.now() + NO_HURRY_MS
 end
 
 --- With 'noautoread', only the agent's work and a save load a file into an unmodified buffer.
@@ -179,7 +186,7 @@ local function on_written(bufnr)
     return
   end
   -- The next key may save, and Neovim would then ask. An empty file is most likely about to be filled.
-  if is_free and is_small and size > 0 and vim.uv.now() - hurried > QUIET_MS then
+  if is_free and is_small and size > 0 and bufnr == vim.api.nvim_get_current_buf() then
     hurry(bufnr)
   end
   M.soon(bufnr, QUIET_MS)
