@@ -18,6 +18,7 @@ import { streaming } from "./rows/streaming.ts";
 import { trail } from "./rows/trail.ts";
 import { trees } from "./rows/tree.ts";
 import { views } from "./rows/views.ts";
+import { wide } from "./rows/wide.ts";
 import { subjectsFrom } from "./subjects.ts";
 
 /**
@@ -37,6 +38,7 @@ const CASES = [
 	...views,
 	...journal,
 	...browser,
+	...wide,
 	...soak,
 ];
 

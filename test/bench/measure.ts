@@ -53,9 +53,18 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export const residentMegabytes = (root) => sum(family(root).map(({ rss }) => rss)) / 1024;
 
+/** A process may end between being listed and being read. Its time has then passed to its parent. */
+function statOf(pid) {
+	try {
+		return readFileSync(`/proc/${pid}/stat`, "utf8");
+	} catch {
+		return ") ";
+	}
+}
+
 /** Linux's `ps` counts only whole seconds. Its own table also has the time of children that have ended. */
 export function cpuSeconds(root) {
-	const ticks = (pid) => readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 15).map(Number);
+	const ticks = (pid) => statOf(pid).split(") ")[1].split(" ").slice(11, 15).map(Number);
 	const clock = (time) => time.split(":").reduce((total, part) => total * 60 + Number(part), 0);
 	return sum(family(root).map(({ pid, time }) => (process.platform === "linux" ? sum(ticks(pid)) / 100 : clock(time))));
 }

@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { PI_CLI, ROOT } from "../support/sandbox.ts";
 import { visible } from "./measure.ts";
 
-const terminal = (args) => `:terminal '${process.execPath}' '${PI_CLI}' ${args}<CR>i`;
+const terminal = (args) => `:terminal env -u NVIM '${process.execPath}' '${PI_CLI}' ${args}<CR>i`;
 
 function piNvim(path, more = "") {
 	return {

@@ -18,7 +18,7 @@ async function firstScreen(url, marker) {
 	return { ms };
 }
 
-async function served(rig, subject, page, args, marker) {
+export async function served(rig, subject, page, args, marker) {
 	rig.box.env.PI_PIDASH_PORT = "0";
 	const pi = rig.pi({ cli: [...subject.cli, ...args] });
 	await pi.say(`/${page} start`);
