@@ -27,7 +27,8 @@ interface Claim {
 const RETRY_MS = 25;
 /** A record that does not parse may be half written, until it is this old. */
 const TORN_MS = 1000;
-const PRIVATE = { flag: "wx", mode: 0o600, flush: true };
+/** A record means nothing after a crash, so it is not flushed, which on a busy disk would stop the process. */
+const PRIVATE = { flag: "wx", mode: 0o600 };
 
 function parseClaim(text: string): Claim | undefined {
 	try {

@@ -85,6 +85,8 @@ export class Book {
 	readonly #root: string;
 	readonly #file: string;
 	readonly #runsFile: string;
+	/** By record. The jobs are listed every few seconds, and a cron expression is slow to check. */
+	readonly #problems = new Map<string, string | undefined>();
 
 	constructor({ scope, root, file, runsFile }: Place) {
 		this.scope = scope;
@@ -99,14 +101,16 @@ export class Book {
 		return this.#records(readState(upTo(MOST_MB, this.#file), "tasks")).map((record) => {
 			const stored = storedOf(record);
 			const runs: Runs = allRuns[this.#key(stored)] ?? {};
-			const problem = problemOf(stored);
+			const text = JSON.stringify(record);
+			if (!this.#problems.has(text)) this.#problems.set(text, problemOf(stored));
+			const problem = this.#problems.get(text);
 			const folder = String(stored.cwd ?? ".");
 			// An absolute folder that is gone is the project's old place. A job whose subfolder is gone must not run elsewhere.
 			const cwd = isAbsolute(folder) && !existsSync(folder) ? this.#root : resolvePath(folder, this.#root);
 			const description = String(stored.description ?? String(stored.task ?? "").slice(0, 60));
 			return {
 				book: this,
-				record: JSON.stringify(record),
+				record: text,
 				stored,
 				runs,
 				description,
