@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
+import { statSync } from "node:fs";
 import { createRequire } from "node:module";
+import { resolve } from "node:path";
 import { narrowingArguments, pathFilter } from "./globs.ts";
 
 /** How much of ripgrep's output is kept before it is stopped. */
@@ -50,8 +52,35 @@ export class PatternError extends Error {}
 const ripgrep = () =>
 	createRequire(import.meta.filename).resolve(`@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`);
 
-/** Runs ripgrep, passing each record to `keep`, which says whether it counts towards the limit. */
-async function scan(scope: Scope, args: string[], separator: string, keep: (record: string) => boolean) {
+/** Is given each record, and says whether it counts towards the limit. */
+type Keep = (record: string) => boolean;
+
+function isFolder(path: string): boolean {
+	try {
+		return statSync(path).isDirectory();
+	} catch {
+		// ripgrep says why.
+		return false;
+	}
+}
+
+/** Each folder has a run of its own: ripgrep matches the ignore rules above several as if all were the first. */
+async function scan(scope: Scope, args: string[], separator: string, keep: Keep) {
+	const others = new Set(scope.roots.filter((root) => isFolder(resolve(scope.cwd, root))));
+	others.delete([...others][0] ?? "");
+	const runs = [scope.roots.filter((root) => !others.has(root)), ...[...others].map((folder) => [folder])];
+	const problems: string[] = [];
+	let room = MAX_STREAM_BYTES;
+	for (const roots of runs) {
+		const outcome = await run({ ...scope, roots }, args, separator, keep, room);
+		for (const problem of outcome.problems) problems.push(problem);
+		if (outcome.overflowed) return { overflowed: true, problems };
+		room -= outcome.kept;
+	}
+	return { overflowed: false, problems };
+}
+
+async function run(scope: Scope, args: string[], separator: string, keep: Keep, room: number) {
 	const traversal = [
 		"--no-config",
 		"--hidden",
@@ -76,7 +105,7 @@ async function scan(scope: Scope, args: string[], separator: string, keep: (reco
 		records[0] = unfinished + records[0];
 		unfinished = records.pop() ?? "";
 		for (const record of records) if (keep(record)) kept += Buffer.byteLength(record);
-		overflowed = kept + unfinished.length > MAX_STREAM_BYTES;
+		overflowed = kept + unfinished.length > room;
 		if (overflowed) child.kill();
 	});
 	const signal = await new Promise((resolve, reject) =>
@@ -95,6 +124,7 @@ async function scan(scope: Scope, args: string[], separator: string, keep: (reco
 	if (refusal) throw new PatternError(/^error: (.*)/m.exec(refusal)?.[1] ?? refusal.split("\n")[0]);
 	if (signal && !overflowed) problems.push(`ripgrep was ended by ${signal}`);
 	return {
+		kept,
 		overflowed,
 		problems: problems.map((problem) => problem.replace(/IO error for operation on .*?: | \(os error \d+\)/g, "")),
 	};
@@ -121,10 +151,10 @@ export async function findFiles(scope: Scope, pattern?: Pattern): Promise<Scan<s
 	return { ...outcome, found: found.sort() };
 }
 
-/** The files directly in the roots, and what is ignored there. ripgrep lists no folders, but its log names those too. */
-export async function findEntries(scope: Scope): Promise<{ files: Set<string>; skipped: Set<string> }> {
+/** The files in scope to a depth, and what is ignored there. ripgrep lists no folders, but its log names those too. */
+export async function findEntries(scope: Scope, depth: number): Promise<{ files: Set<string>; skipped: Set<string> }> {
 	const files = new Set<string>();
-	const args = ["--null", "--files", "--max-depth=1", "--debug", "--threads=1"];
+	const args = ["--null", "--files", `--max-depth=${depth}`, "--debug", "--threads=1"];
 	const { problems, overflowed } = await scan(scope, args, "\0", (path) => Boolean(files.add(withoutDot(path))));
 	if (overflowed || problems.join("").length > MAX_STREAM_BYTES / 2)
 		throw new Error("The folders are too full to list.");

@@ -6,7 +6,7 @@ import { realPath } from "../../workspace/disk.ts";
 import { hitRow, print } from "./answers.ts";
 import type { CodeMap } from "./map/code-map.ts";
 import { stampOf } from "./map/store.ts";
-import { type Hit, rank } from "./rank.ts";
+import { type Hit, isWithin, rank } from "./rank.ts";
 import { toolPath } from "./scope.ts";
 import { picksOtherFiles, searchedBy } from "./shell.ts";
 
@@ -17,6 +17,8 @@ const LEAST_COVERAGE = 0.3;
 const MOST_PROMPT_CHARACTERS = 2000;
 /** A search's time goes with the number of files that have each of its terms. This many take about 30 ms. */
 const MOST_LOOKUPS = 6000;
+/** As many as a prompt may wait for, which take about 10 ms. */
+const QUICK_LOOKUPS = 2000;
 
 /** The absolute paths that a call reads or searches. */
 function visitedBy({ toolName, input }: ToolCallEvent, cwd: string): string[] {
@@ -47,6 +49,7 @@ function isNamed(path: string, prompt: string, ctx: ExtensionContext): boolean {
 export class Gate {
 	readonly #map: CodeMap;
 	readonly #prompt: string;
+	readonly #question: string;
 	#hits?: Hit[];
 	#isOpen = false;
 	#hasPointed = false;
@@ -54,6 +57,20 @@ export class Gate {
 	constructor(map: CodeMap, prompt: string) {
 		this.#map = map;
 		this.#prompt = prompt;
+		this.#question = prompt.slice(0, MOST_PROMPT_CHARACTERS);
+	}
+
+	get isQuick(): boolean {
+		return this.#map.peek((store) => isWithin(store, this.#question, QUICK_LOOKUPS)) === true;
+	}
+
+	/** Finds the prompt's best hits, once. The map is taken as it is: this waits for no update. */
+	search(): void {
+		this.#hits ??= this.#map.peek((store) =>
+			rank(store, this.#question, MOST_POINTERS, "", MOST_LOOKUPS).filter(
+				({ path, coverage }) => coverage >= LEAST_COVERAGE && store.stamp(path) === stampOf(this.#map.root, path),
+			),
+		);
 	}
 
 	/** The pointers as a message for the model, unless it has had them. */
@@ -65,15 +82,10 @@ export class Gate {
 		return { customType: POINTERS_MESSAGE, content, display: false };
 	}
 
-	/** The prompt's best hits as text, or nothing. The map is taken as it is: this waits for no update. */
+	/** Those hits as text, or nothing. */
 	#pointers(cwd: string): string | undefined {
-		const { root } = this.#map;
-		this.#hits ??= this.#map.peek((store) =>
-			rank(store, this.#prompt.slice(0, MOST_PROMPT_CHARACTERS), MOST_POINTERS, "", MOST_LOOKUPS).filter(
-				({ path, coverage }) => coverage >= LEAST_COVERAGE && store.stamp(path) === stampOf(root, path),
-			),
-		);
-		return this.#hits?.length ? print(this.#hits.map(hitRow), root, realPath(cwd)) : undefined;
+		this.search();
+		return this.#hits?.length ? print(this.#hits.map(hitRow), this.#map.root, realPath(cwd)) : undefined;
 	}
 
 	/** Why a read or search must wait, if it must. */

@@ -12,6 +12,8 @@ import { addTools, FIND_CODE } from "./tools.ts";
 const WARM_UP_DELAY_MS = 80;
 /** Past the start, and before a first prompt can have been typed. */
 const OPEN_DELAY_MS = 500;
+/** A process's first search takes several times as long as later ones, so this one comes before any prompt's. */
+const REHEARSED_PROMPT = "where is the mainLoop started";
 const LEAST_PROMPT_CHARACTERS = 12;
 const NAVIGATING = ["read", "grep", "find", "bash"];
 const NOT_WRITING = ["read", "grep", "find", "ls", "tool_search"];
@@ -42,8 +44,14 @@ export function trail(kit: Kit): void {
 	/** Lets the first prompt have pointers from the map that an earlier session left. It builds nothing. */
 	async function openStoredMap(ctx: ExtensionContext): Promise<void> {
 		if (!hasFindCode() || !existsSync(statePath("trail"))) return;
-		const [trail] = await Promise.all([session(ctx), import("./gate.ts")]);
-		await trail.map(ctx.cwd);
+		const gate = await gateOf({ prompt: REHEARSED_PROMPT }, ctx);
+		if (gate.isQuick) gate.search();
+	}
+
+	/** While the model thinks: brings the map up to date, and finds the pointers that the prompt did not wait for. */
+	async function catchUp(ctx: ExtensionContext): Promise<void> {
+		await (await session(ctx)).warmUp(ctx.cwd);
+		if (gated) (await gateOf(gated, ctx)).search();
 	}
 
 	// A subagent's context would not outlive it.
@@ -69,8 +77,9 @@ export function trail(kit: Kit): void {
 		isWarmUpDue = hasFindCode();
 		const prompt = event.messageType === "user" ? event.prompt.trim() : "";
 		gated = isWarmUpDue && prompt.length >= LEAST_PROMPT_CHARACTERS && !/^[/!]/.test(prompt) ? { prompt } : undefined;
-		// A prompt waits for nothing to load.
-		const message = gated && started?.own && (await gateOf(gated, ctx)).message(ctx.cwd);
+		// A prompt waits for nothing to load, and for no long search.
+		const gate = gated && started?.own && (await gateOf(gated, ctx));
+		const message = gate?.isQuick && gate.message(ctx.cwd);
 		return message ? { message } : undefined;
 	});
 	// Pointers that were not ready for the prompt join a later request, but cause none.
@@ -82,16 +91,9 @@ export function trail(kit: Kit): void {
 	pi.on("before_provider_request", (_event, ctx) => {
 		if (!isWarmUpDue) return;
 		isWarmUpDue = false;
-		const { cwd } = ctx;
 		clearTimeout(warmUp);
 		// A failure is reported by the first tool call that meets it, and by /status.
-		warmUp = setTimeout(
-			() =>
-				session(ctx)
-					.then((trail) => trail.warmUp(cwd))
-					.catch(ignore),
-			WARM_UP_DELAY_MS,
-		);
+		warmUp = setTimeout(() => catchUp(ctx).catch(ignore), WARM_UP_DELAY_MS);
 	});
 
 	// A subagent is not gated: its task comes from a model, and its calls say nothing of what its parent knows.

@@ -36,14 +36,12 @@ export function formsIn(question: string): Forms[] {
 	const all = [...new Set(termsOf(question))];
 	const telling = all.filter((term) => !ASKING.has(term));
 	const words = question.toLowerCase().match(/\p{L}+/gu) ?? [];
+	// Code runs words together: "user agent" is `useragent`.
+	const pairs = words.slice(1).map((word, index) => [words[index], word]);
+	const termsOfPairs = pairs.map((pair) => termsOf(pair.join(" ")));
 	return (telling.length > 0 ? telling : all).slice(0, MOST_WORDS).map((term) => {
 		const related = RELATED.filter((group) => group.includes(term)).flat();
-		// Code runs words together: "user agent" is `useragent`.
-		const joined = words
-			.slice(1)
-			.flatMap((word, index) =>
-				termsOf(`${words[index]} ${word}`).includes(term) ? termsOf(words[index] + word) : [],
-			);
+		const joined = pairs.flatMap((pair, index) => (termsOfPairs[index]?.includes(term) ? termsOf(pair.join("")) : []));
 		const forms: Forms = new Map([term, ...joined].map((form) => [form, 1]));
 		for (const form of related) if (!forms.has(form)) forms.set(form, SYNONYM);
 		return forms;

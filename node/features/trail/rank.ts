@@ -42,6 +42,16 @@ const ASIDE =
 /** Tests, examples and others' code. */
 export const isAside = (path: string): boolean => ASIDE.test(path);
 
+/** Whether all of a question can be looked up in so many steps. Finding out takes about as many at most. */
+export function isWithin(store: Store, question: string, mostLookups: number): boolean {
+	const terms = new Set(formsIn(question).flatMap((forms) => [...forms.keys()]));
+	let left = mostLookups;
+	return [...terms].every((term) => {
+		left -= store.countWithTerm(term);
+		return left >= 0;
+	});
+}
+
 /** The rarest words that can be looked up in so many steps, one for each file that has a form of them. */
 function affordable(store: Store, words: Forms[], mostLookups: number): Forms[] {
 	const countWith = remembering((term) => store.countWithTerm(term));

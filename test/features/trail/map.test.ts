@@ -6,7 +6,7 @@ import { fileApi, hitRow } from "../../../node/features/trail/answers.ts";
 import { digest } from "../../../node/features/trail/map/digest.ts";
 import { indexPath } from "../../../node/features/trail/map/store.ts";
 import { repoMap } from "../../../node/features/trail/overview.ts";
-import { rank } from "../../../node/features/trail/rank.ts";
+import { isWithin, rank } from "../../../node/features/trail/rank.ts";
 import { searchedBy } from "../../../node/features/trail/shell.ts";
 import { indexed, SHOP } from "./project.ts";
 
@@ -39,6 +39,8 @@ test("ranks by names, comments, paths and use, with tests last", async () => {
 	expect(project.read((store) => rank(store, "round cents delivery", 3, "", 1)).map(({ path }) => path)).toEqual([
 		"src/mail.ts",
 	]);
+	const fits = (most) => project.read((store) => isWithin(store, "delivery billing", most));
+	expect([fits(1), fits(2)]).toEqual([false, true]);
 	const overview = (most) => project.text((store) => repoMap(store, most, String)).split("\n");
 	expect(overview(16)).toContain("src/ (3 files) roundCents, retryDelivery");
 	expect(overview(2)).toHaveLength(3);

@@ -12,11 +12,19 @@ import { type Held, hold } from "../../../core/lifetimes.ts";
 import { isInside } from "../../../core/paths.ts";
 import { realPath } from "../../../workspace/disk.ts";
 import { rootOf } from "../../../workspace/journal/project.ts";
+import { type Changes, differences } from "./differences.ts";
 import { Indexer } from "./indexer.ts";
 import { IGNORE_FILES, listSources, mayBeSource } from "./sources.ts";
 import { indexPath, type Store, stampOf, withStore } from "./store.ts";
-import type { Changes, Job, Progress } from "./update.ts";
+import type { Job, Progress } from "./update.ts";
 import { Watcher } from "./watcher.ts";
+
+/** A change is read unasked once the source files have been left alone for this long. */
+const QUIET_MS = 200;
+/** Between two uses of the map. It bounds the cost of a build that rewrites a file all day. */
+const MOST_UNASKED = 30;
+/** More changes than this are left to the indexer to compare. */
+const MOST_COMPARED = 200;
 
 export async function holdMap(cwd: string): Promise<Held<CodeMap>> {
 	const [root, gitFolder] = await Promise.all([rootOf(cwd), askGit(cwd, "rev-parse", "--absolute-git-dir")]);
@@ -41,6 +49,8 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 	/** The files that sessions have named, or nothing if they said that any may have changed. */
 	#touched: Set<string> | undefined;
 	#running: Promise<void> = Promise.resolve();
+	#quiet?: NodeJS.Timeout;
+	#unasked = 0;
 	#checkout = "";
 	#isClosed = false;
 
@@ -50,7 +60,7 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 		this.root = root;
 		this.#gitFolder = gitFolder;
 		this.#indexer = new Indexer(root);
-		this.#watcher = new Watcher(root);
+		this.#watcher = new Watcher(root, (name) => this.#hear(name));
 	}
 
 	get watchedFolders(): number {
@@ -74,9 +84,8 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 
 	/** Resolves once every change made so far is in the map. */
 	sync(): Promise<void> {
-		const run = () => this.#run();
-		this.#running = this.#running.then(run, run);
-		return this.#running;
+		this.#unasked = 0;
+		return this.#enqueue();
 	}
 
 	/** Reads the map as it is. If it is damaged this throws IndexLost, and the next `sync` builds it again. */
@@ -101,8 +110,27 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 
 	close(): void {
 		this.#isClosed = true;
+		clearTimeout(this.#quiet);
 		this.#watcher.close();
 		this.#indexer.stop();
+	}
+
+	#enqueue(): Promise<void> {
+		clearTimeout(this.#quiet);
+		const run = () => this.#run();
+		this.#running = this.#running.then(run, run);
+		return this.#running;
+	}
+
+	/** The indexer takes longer to start than a question may, so a save is read before anyone asks. */
+	#hear(name: string): void {
+		if (this.#unasked >= MOST_UNASKED || !languageOf(name)) return;
+		clearTimeout(this.#quiet);
+		this.#quiet = setTimeout(() => {
+			this.#unasked++;
+			// A failure is reported by the next question.
+			this.#enqueue().catch(() => {});
+		}, QUIET_MS).unref();
 	}
 
 	/** Git rewrites these whenever it changes the work tree, whoever runs it. */
@@ -119,6 +147,11 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 		return areKnown ? new Map(paths.map((path) => [path, true])) : undefined;
 	}
 
+	/** Not while the map is unfinished, as it is when another Pi builds it anew or was killed at that. */
+	#hasAll(changes: Changes): boolean {
+		return changes.size <= MOST_COMPARED && this.peek((store) => differences(this.root, store, changes).length) === 0;
+	}
+
 	async #nextJob(): Promise<Job | undefined> {
 		const isNew = !existsSync(indexPath(this.root));
 		// A project with no code costs no process and no watch.
@@ -129,13 +162,14 @@ export class CodeMap extends EventEmitter<{ progress: [Progress | undefined] }> 
 		const seen = await this.#watcher.changes();
 		if (scan || isNew) return scan ?? {};
 		const changes = wasWatched ? seen : touched && this.#changesTo([...touched]);
-		return changes?.size === 0 ? undefined : { changes };
+		return changes && this.#hasAll(changes) ? undefined : { changes };
 	}
 
 	async #run(): Promise<void> {
 		try {
 			if (isInside(this.root, realPath(homedir())))
 				throw new Error("A home folder is not mapped. Start Pi in a project's folder.");
+			if (!existsSync(this.root)) throw new Error(`The project's folder, ${this.root}, is gone.`);
 			const job = await this.#nextJob();
 			if (job && !this.#isClosed) await this.#indexer.run(job, (progress) => this.#report(progress));
 			this.failure = undefined;

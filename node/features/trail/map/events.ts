@@ -1,6 +1,6 @@
 // The system's news of changes in a project's folders: inotify on Linux, and FSEvents on macOS.
 import { randomUUID } from "node:crypto";
-import { type FSWatcher, mkdirSync, rmSync, statfsSync, watch, writeFileSync } from "node:fs";
+import { type FSWatcher, mkdirSync, readFileSync, rmSync, statfsSync, watch, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { statePath } from "../../../core/paths.ts";
 
@@ -14,8 +14,19 @@ const [MARK_TRIES, MARK_WAIT_MS] = [5, 200];
 /** ext4, Btrfs, XFS, ZFS, F2FS, bcachefs, eCryptfs, tmpfs and OverlayFS. Others may be changed from another machine. */
 const LOCAL = [0xef53, 0x9123683e, 0x58465342, 0x2fc12fc1, 0xf2f52010, 0xca451a4e, 0xf15f, 0x01021994, 0x794c7630];
 
+/** The watches that one project may have. Linux has one limit for all of a user's programs, at times only 8,192. */
+function allowance(): number {
+	try {
+		return Number(readFileSync("/proc/sys/fs/inotify/max_user_watches", "utf8")) / 8;
+	} catch {
+		return Number.POSITIVE_INFINITY;
+	}
+}
+
 export class Events {
 	readonly #root: string;
+	readonly #onNews: (name: string) => void;
+	readonly #allowance = allowance();
 	readonly #marks = statePath("trail-marks");
 	/** On macOS one watch covers a tree, and each new one would restart the stream, with a gap. */
 	readonly #isRecursive = process.platform === "darwin";
@@ -27,8 +38,9 @@ export class Events {
 	#isLost = false;
 	#onMark?: (name: string) => void;
 
-	constructor(root: string) {
+	constructor(root: string, onNews: (name: string) => void) {
 		this.#root = root;
+		this.#onNews = onNews;
 	}
 
 	/** Throws if the project cannot be watched. */
@@ -40,8 +52,9 @@ export class Events {
 			this.#standing.push(this.#watch(this.#root, true, (path) => this.#note(dirname(path), basename(path))));
 	}
 
-	/** Throws if the system has no watch left. */
+	/** Throws if the system has no watch left, or none to spare. */
 	add(folder: string): void {
+		if (this.#watches.size >= this.#allowance) throw new Error("The other watches are for other programs.");
 		const start = () => this.#watch(join(this.#root, folder), false, (name) => this.#note(folder, name));
 		try {
 			this.#watches.set(folder, this.#isRecursive ? undefined : start());
@@ -77,13 +90,13 @@ export class Events {
 			this.#onMark = (name) => name === basename(mark) && resolve(true);
 			try {
 				writeFileSync(mark, "");
+				rmSync(mark);
 			} catch {
 				return false;
 			}
 			const timer = setTimeout(resolve, MARK_WAIT_MS, false);
 			const isSeen = await promise;
 			clearTimeout(timer);
-			rmSync(mark, { force: true });
 			if (isSeen) return true;
 		}
 		return false;
@@ -101,8 +114,10 @@ export class Events {
 	}
 
 	#note(folder: string, name: string): void {
+		if (!this.#watches.has(folder)) return;
+		this.#onNews(name);
 		const names = this.#news.get(folder) ?? new Set();
-		if (!this.#watches.has(folder) || names.has(name)) return;
+		if (names.has(name)) return;
 		this.#news.set(folder, names.add(name));
 		this.#names++;
 	}

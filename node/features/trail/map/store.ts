@@ -53,7 +53,8 @@ const WEIGHTS = "8, 2, 0.7, 0.3";
 const MOST_BM25 = 2.2;
 const PARTS = ["terms", "outlines", "links"] as const;
 /** Paths in a folder sort between `folder/` and `folder0`. */
-const WITHIN = "(:scope = '' OR path = :scope OR (path > :scope || '/' AND path < :scope || '0'))";
+const AT_OR_BELOW = "path = :scope OR (path > :scope || '/' AND path < :scope || '0')";
+const WITHIN = `(:scope = '' OR ${AT_OR_BELOW})`;
 
 /** A name as one token that keeps its case. */
 export const tokenOf = (name: string): string =>
@@ -128,6 +129,13 @@ export class Store {
 
 	stamps(): Map<string, string> {
 		return new Map(JSON.parse(String(this.#value("SELECT json_group_array(json_array(path, stamp)) FROM files"))));
+	}
+
+	/** The files that have been read at or below a path, whether or not they were worth indexing. */
+	filesAt(path: string): string[] {
+		if (path === ".") return [...this.stamps().keys()];
+		const sql = `SELECT json_group_array(path) FROM files WHERE ${AT_OR_BELOW}`;
+		return JSON.parse(String(this.#value(sql, { scope: path } as never)));
 	}
 
 	stamp(path: string): string | undefined {

@@ -7,12 +7,10 @@ import { MAX_PARSED_BYTES } from "../../../code/parse.ts";
 import { IndexLost } from "../../../core/database.ts";
 import { Lease } from "../../../core/lease.ts";
 import { decode } from "../../../workspace/text.ts";
+import { type Changes, differences } from "./differences.ts";
 import { digest } from "./digest.ts";
 import { listSources } from "./sources.ts";
 import { indexPath, type Reading, stampOf, withStore } from "./store.ts";
-
-/** Files that may have changed, each with whether it is still one of the project's sources. */
-export type Changes = Map<string, boolean>;
 
 export interface Job {
 	/** Without them, all files are looked at. */
@@ -40,10 +38,7 @@ export const sizeOf = ({ stamp }: Reading) => Number.parseInt(stamp ?? "0", 10);
 
 async function changedFiles(root: string, { changes, rebuild }: Job): Promise<Reading[]> {
 	const read = (path: string): Reading => ({ path, stamp: stampOf(root, path) });
-	const named = changes && [...changes].map(([path, isSource]) => (isSource ? read(path) : { path }));
-	const differing = withStore(root, (store) =>
-		store.isBuilt ? named?.filter(({ path, stamp }) => stamp !== store.stamp(path)) : undefined,
-	);
+	const differing = changes && withStore(root, (store) => store.isBuilt && differences(root, store, changes));
 	if (differing) return differing;
 	const present = new Set(await listSources(root));
 	const stamps = withStore(root, (store) => store.stamps());

@@ -1,18 +1,16 @@
 // Which source files have changed, from the news of the folders that are not ignored. It is in Pi's process, since the
-// indexer's ends when idle, and does nothing but note names until it is asked.
+// indexer's ends when idle, and reads nothing until it is asked.
 import { type Dirent, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { findEntries } from "../../../code/search.ts";
 import { askGit } from "../../../core/git.ts";
+import type { Changes } from "./differences.ts";
 import { Events, type News } from "./events.ts";
 import { EXCLUDED, IGNORE_FILES, MOST_FILES, mayBeSource } from "./sources.ts";
-import type { Changes } from "./update.ts";
 
 const MOST_FOLDERS = 10_000;
-/** Keeps ripgrep's command line short. */
-const LISTED_AT_ONCE = 400;
 
 /** The paths of the source files and folders that are directly in a folder, and not ignored. */
 type Contents = { files: Set<string>; folders: Set<string> };
@@ -31,8 +29,18 @@ async function outerRules(root: string): Promise<string[]> {
 	return own ? [own, ...rules] : rules;
 }
 
+/** What is and is not ignored down to these paths, in one listing of the deepest folder that has them all. */
+function listAround(root: string, paths: string[]) {
+	const parts = paths.map((path) => path.split("/"));
+	const [first = []] = parts;
+	const shared = first.findIndex((name, at) => parts.some((each) => each[at] !== name || at === each.length - 1));
+	const depth = parts.reduce((most, { length }) => Math.max(most, length), 0) - shared;
+	return findEntries({ cwd: root, roots: [join(...first.slice(0, shared))], globs: EXCLUDED }, depth);
+}
+
 export class Watcher {
 	readonly #root: string;
+	readonly #onNews: (name: string) => void;
 	readonly #mostFolders: number;
 	readonly #tree = new Map<string, Contents>();
 	#events?: Events;
@@ -40,8 +48,9 @@ export class Watcher {
 	#surroundings = "";
 	#isClosed = false;
 
-	constructor(root: string, mostFolders = MOST_FOLDERS) {
+	constructor(root: string, onNews: (name: string) => void, mostFolders = MOST_FOLDERS) {
 		this.#root = root;
+		this.#onNews = onNews;
 		this.#mostFolders = mostFolders;
 	}
 
@@ -80,7 +89,7 @@ export class Watcher {
 		this.#rules = await outerRules(this.#root);
 		if (this.#isClosed) return;
 		this.#surroundings = this.#stampSurroundings();
-		this.#events = new Events(this.#root);
+		this.#events = new Events(this.#root, this.#onNews);
 		this.#events.open();
 		if (!(await this.#events.take())) throw new Error("No news arrives.");
 		await this.#walk([this.#enter(".")], new Map());
@@ -93,12 +102,15 @@ export class Watcher {
 	}
 
 	async #follow(news: News): Promise<Changes> {
-		const changes: Changes = new Map();
+		// Even a name that is new here may be in the map, since another Pi may have met it.
+		const named = [...news].flatMap(([folder, names]) => [...names].map((name) => join(folder, name)));
+		const changes: Changes = new Map(named.map((path) => [path, false]));
 		// A watch moves with its folder, so the old ones go before any new one is made.
-		for (const [folder, names] of news) for (const name of names) this.#forget(join(folder, name), changes);
+		for (const path of named) this.#forget(path);
 		const visits = [...news].map(([folder, names]): Visit => {
 			if (!IGNORE_FILES.some((name) => names.has(name))) return [folder, names];
-			this.#empty(folder, changes);
+			this.#empty(folder);
+			changes.set(folder, false);
 			return [folder];
 		});
 		const remaining = visits.filter(([folder]) => this.#tree.has(folder));
@@ -114,15 +126,14 @@ export class Watcher {
 		return [folder];
 	}
 
-	#empty(folder: string, changes: Changes): void {
+	#empty(folder: string): void {
 		const contents = this.#tree.get(folder);
-		for (const path of contents?.files ?? []) changes.set(path, false);
-		for (const path of contents?.folders ?? []) this.#forget(path, changes);
+		for (const path of contents?.folders ?? []) this.#forget(path);
 		contents?.files.clear();
 	}
 
-	#forget(folder: string, changes: Changes): void {
-		this.#empty(folder, changes);
+	#forget(folder: string): void {
+		this.#empty(folder);
 		this.#events?.remove(folder);
 		this.#tree.delete(folder);
 		this.#tree.get(dirname(folder))?.folders.delete(folder);
@@ -131,11 +142,11 @@ export class Watcher {
 	/** One depth at a time: a folder is watched only once it is known not to be ignored, and read only after that. */
 	async #walk(visits: Visit[], changes: Changes): Promise<void> {
 		while (visits.length > 0) {
-			const found = await Promise.all(visits.splice(0, LISTED_AT_ONCE).map((visit) => this.#look(visit, changes)));
+			const found = await Promise.all(visits.splice(0).map((visit) => this.#look(visit, changes)));
 			const arrivals = found.flat();
 			if (arrivals.length === 0) continue;
-			const roots = [...new Set(arrivals.map(({ path }) => dirname(path)))];
-			const { files, skipped } = await findEntries({ cwd: this.#root, roots, globs: EXCLUDED });
+			const paths = arrivals.map(({ path }) => path);
+			const { files, skipped } = await listAround(this.#root, paths);
 			for (const { path, isFolder } of arrivals) {
 				if (isFolder && !skipped.has(path)) visits.push(this.#enter(path));
 				if (isFolder || !files.has(path)) continue;
@@ -156,8 +167,8 @@ export class Watcher {
 		for (const name of names ?? []) {
 			const path = join(folder, name);
 			if (!known.has(path)) continue;
-			changes.set(path, present.has(name));
-			if (!present.has(name)) known.delete(path);
+			if (present.has(name)) changes.set(path, true);
+			else known.delete(path);
 		}
 		return named
 			.filter((entry) => entry.isDirectory() || (entry.isFile() && mayBeSource(entry.name)))
