@@ -61,10 +61,12 @@ export interface Kit {
 
 type ConsentQuestion = ShowOptions & { title: string; message: string };
 
-/** A command's `getArgumentCompletions`, for one word of a few. */
+/** A command's `getArgumentCompletions`, for one word of a few. A whole word gets none, or Enter would choose one. */
 export function completing(...words: string[]): (prefix: string) => { value: string; label: string }[] {
 	return (prefix) =>
-		words.filter((word) => word.startsWith(prefix) && word !== prefix).map((value) => ({ value, label: value }));
+		words
+			.filter((word) => word.startsWith(prefix) && !words.includes(prefix))
+			.map((value) => ({ value, label: value }));
 }
 
 /** `views`, with all that it shows ending when `end` does. */

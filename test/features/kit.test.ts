@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Kits } from "../../node/features/kit.ts";
+import { completing, Kits } from "../../node/features/kit.ts";
 import { createSandbox } from "../support/sandbox.ts";
 
 const newKit = () => new Kits({ on() {} }).for();
@@ -26,4 +26,9 @@ test("consent is no unless the user says yes, and a yes is not asked for again",
 	const answers = [];
 	for (const index of [undefined, 0, 1, undefined]) answers.push(await askChoosing(index));
 	expect(answers).toEqual([false, false, true, true]);
+});
+
+test("an argument that is typed in full is not completed to a longer one", () => {
+	const offered = (typed) => completing("list", "list-all")(typed).map(({ value }) => value);
+	expect(["li", "list", "list-"].map(offered)).toEqual([["list", "list-all"], [], ["list-all"]]);
 });
