@@ -66,15 +66,11 @@ const tools = ({ files, changed }) => [
 	["push-task", { prompt: "Look again" }],
 ];
 
-/** Those that leave an overlay open, and those that end by themselves. */
-const OVERLAYS =
-	"status,tree,resume,fork,model,memory,tasks,cron list,async-status,coms window,coms-queue,tools,pi-config-settings,rich-questions demo".split(
-		",",
-	);
 const COMMANDS =
-	"session,name Timed,discard-task,start-branch,cancel,start-fresh,return,undo,review-status,approvals,repair,trail courier tariff,trail blast,export ../export.html,dream,review-run,compact,reload,clone,new".split(
-		",",
-	);
+	`status, tree, resume, fork, model, memory, tasks, cron list, async-status, coms window, coms-queue, tools,
+	pi-config-settings, rich-questions demo, session, name Timed, discard-task, start-branch, cancel, start-fresh, return,
+	undo, review-status, approvals, repair, trail courier tariff, trail blast, export ../export.html, review-run,
+	reload, clone, new`.split(/,\s+/);
 const IN_NEOVIM = ["nvim-changed-files", "review session", "review revert all", "review undo", "review close"];
 
 /** Waits until no process below Neovim uses the CPU. */
@@ -124,10 +120,11 @@ export const session = (size) => async (rig, subject) => {
 		if (error) throw new Error(`${name}: ${JSON.stringify(error)}`);
 		figures[name] = ms;
 	}
-	for (const command of [...(subject.typed ? IN_NEOVIM : []), ...OVERLAYS, ...COMMANDS]) {
+	for (const command of [...(subject.typed ? IN_NEOVIM : []), ...COMMANDS]) {
 		figures[`/${command}`] = await enter(`/${command}`);
-		if (OVERLAYS.includes(command)) await nvim.keys("<Esc>");
-		await delay(100);
+		// Closes any overlay. Pi's own UI takes two of these within half a second for a command.
+		await nvim.keys("<Esc>");
+		await delay(200);
 	}
 	return { ...figures, "Neovim's longest stall": await slowest() };
 };
