@@ -16,13 +16,20 @@ export interface Extent {
 const QUOTED = String.raw`"(?:[^"\\\n]|\\[^])*"?|'(?:[^'\\\n]|\\[^])*'?`;
 const SLASHED = String.raw`//.*|/\*[^]*?(?:\*/|$)`;
 const TRIPLE = '"""[^]*?(?:"""|$)';
+const TEMPLATE = String.raw`\x60(?:[^\x60\\]|\\[^])*\x60?`;
+const REGEX = String.raw`/(?<=(?:[(,=:!&|?[]|\breturn) ?/)(?:[^/\\\n]|\\.)*/?`;
+/** A quote between two letters is an apostrophe in JSX's text. */
+const SCRIPT_LITERALS = new RegExp(String.raw`${SLASHED}|${REGEX}|${TEMPLATE}|(?!\b'\w)(?:${QUOTED})`, "g");
 const LITERALS: Partial<Record<Language, RegExp>> = {
+	javascript: SCRIPT_LITERALS,
+	typescript: SCRIPT_LITERALS,
+	tsx: SCRIPT_LITERALS,
 	python: new RegExp(`#.*|${TRIPLE}|'''[^]*?(?:'''|$)|${QUOTED}`, "g"),
 	lua: new RegExp(String.raw`(?:--)?\[(=*)\[[^]*?(?:\]\1\]|$)|--.*|${QUOTED}`, "g"),
 	go: new RegExp(`${SLASHED}|\`[^\`]*\`?|${QUOTED}`, "g"),
 	rust: new RegExp(String.raw`${SLASHED}|\bb?r(#*)"[^]*?(?:"\1|$)|"(?:[^"\\]|\\[^])*"?|'(?:[^'\\]|\\.[^']{0,9})'`, "g"),
 };
-const OTHER_LITERALS = new RegExp(String.raw`${SLASHED}|${TRIPLE}|\x60(?:[^\x60\\]|\\[^])*\x60?|${QUOTED}`, "g");
+const OTHER_LITERALS = new RegExp(`${SLASHED}|${TRIPLE}|${QUOTED}`, "g");
 
 const PATH = String.raw`[\p{L}_$][\p{L}\p{N}_$]*(?:(?:\.#?|::)[\p{L}_$][\p{L}\p{N}_$]*){0,8}`;
 /** A path that is a whole argument, element or right-hand side. */
@@ -35,11 +42,11 @@ const BINDER = new RegExp(
 		String.raw`(?<![\w.])[\w, ]{1,200}:=`,
 		String.raw`^\s*\w+(?:, \w+)+ =`,
 		String.raw`(?:\b\w{1,80}|\([^()]{0,200}\))(?= =>)`,
-		String.raw`\bas \w+`,
+		String.raw`\b(?:as |catch ?\()\w+`,
 	].join("|"),
 	"g",
 );
-const MAY_BIND = /=|\b(?:let|var|local|for|lambda|as)\b/;
+const MAY_BIND = /=|\b(?:let|var|local|for|lambda|as|catch)\b/;
 /** These let a field have a method's name, and then it is the field that is meant. */
 const FIELD: Partial<Record<Language, RegExp>> = { java: /^[^:]*$/, rust: /\./ };
 const NOT_NAMES = /^(nil|null|None|undefined|[tT]rue|[fF]alse|this|self|_|break|continue|return|pass|end|else)$/;

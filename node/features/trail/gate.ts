@@ -17,7 +17,7 @@ const LEAST_COVERAGE = 0.3;
 const MOST_PROMPT_CHARACTERS = 2000;
 /** A search's time goes with the number of files that have each of its terms. This many take about 30 ms. */
 const MOST_LOOKUPS = 6000;
-/** As many as a prompt may wait for, which take about 10 ms. */
+/** As many as a prompt may wait for, which take about 15 ms. */
 const QUICK_LOOKUPS = 2000;
 
 /** The absolute paths that a call reads or searches. */

@@ -13,7 +13,7 @@ const WARM_UP_DELAY_MS = 80;
 /** Past the start, and before a first prompt can have been typed. */
 const OPEN_DELAY_MS = 500;
 /** A process's first search takes several times as long as later ones, so this one comes before any prompt's. */
-const REHEARSED_PROMPT = "where is the mainLoop started";
+const REHEARSED_PROMPT = "where is the retryLoop";
 const LEAST_PROMPT_CHARACTERS = 12;
 const NAVIGATING = ["read", "grep", "find", "bash"];
 const NOT_WRITING = ["read", "grep", "find", "ls", "tool_search"];

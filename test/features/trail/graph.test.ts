@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { changesIn } from "../../../node/features/trail/graph/changes.ts";
 import { blastRadius, traceCalls } from "../../../node/features/trail/graph/traces.ts";
@@ -168,6 +168,17 @@ function noUntyped(thing) { use(thing.run); }`,
 				'package a\nfunc yesHandler() { mux.Handle("/", serve) }\nfunc noLocal() { _, serve := pick(); use(serve) }\nfunc noParameter(serve Fn) { use(serve) }',
 		},
 	],
+	"callbacks beside quotes that open no string": [
+		"run",
+		{
+			"a.tsx": `function run() {}
+function yesRegex() { split(/["\`]/, run); }
+function yesLater() { on(a / b, run, c / d); }
+function yesText() { return <p>Don't <b onClick={run} /></p>; }
+function noString() { log('(run)'); }
+function noCaught() { try {} catch (run) { log(run); } }`,
+		},
+	],
 	"Python's bound methods": [
 		"Spider.parse",
 		{
@@ -272,6 +283,7 @@ test("the blast radius has what uses changed, renamed and deleted code", async (
 	expect(await blast()).toContain("src/money.ts:1 function roundCents changed");
 	project.git("add", ".");
 	project.git("commit", "-m", "First");
+	chmodSync(`${project.root}/src/mail.ts`, 0o755);
 	expect(await blast()).toBe("No source file differs from HEAD.");
 
 	project.write("src/money.ts", SHOP["src/money.ts"].replace("round(", "floor("));

@@ -57,7 +57,8 @@ export async function changesIn(root: string, isSource: (path: string) => boolea
 	const committed = objectsIn(await git(["cat-file", "--batch"], { cwd: root, input, mostMegabytes: MOST_MEGABYTES }));
 	const changes: Change[] = [];
 	for (const path of objects.keys()) changes.push(await changeOf(root, path, committed[changes.length]));
-	return changes;
+	// A file may differ only in its mode or its line endings.
+	return changes.filter(({ ranges }) => ranges.length > 0);
 }
 
 /** The definitions that a change took away. They have no lines, so nothing lies inside them. */

@@ -34,7 +34,7 @@ export interface Reading {
 }
 
 /** A change to the tables, or to what goes into them, takes a new number. */
-const VERSION = 3;
+const VERSION = 4;
 const CONTENTLESS = "content = '', contentless_delete = 1";
 const SETUP = `
 	PRAGMA journal_mode = WAL;
