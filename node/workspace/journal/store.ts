@@ -3,7 +3,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { mkdirSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { deflateSync } from "node:zlib";
-import { git } from "../../core/git.ts";
+import { git, objectsIn } from "../../core/git.ts";
 import { type Content, statOf } from "../disk.ts";
 import type { Change, Version } from "./records.ts";
 
@@ -61,15 +61,10 @@ export class Store {
 	async load(versions: (Version | undefined)[]): Promise<(version?: Version) => Content | undefined> {
 		const oids = [...new Set(versions.flatMap((version) => version?.oid ?? []))];
 		const output = oids.length > 0 ? await this.git(["cat-file", "--batch"], `${oids.join("\n")}\n`) : Buffer.alloc(0);
-		const blobs = new Map<string, Buffer>();
-		let at = 0;
-		for (const oid of oids) {
-			const start = output.indexOf("\n", at) + 1;
-			const size = Number(output.toString("latin1", at, start).split(" ")[2]);
-			if (Number.isNaN(size)) throw new Error(`The journal in ${this.folder} has lost a file's earlier version.`);
-			blobs.set(oid, output.subarray(start, start + size));
-			at = start + size + 1;
-		}
+		const objects = objectsIn(output);
+		if (objects.includes(undefined))
+			throw new Error(`The journal in ${this.folder} has lost a file's earlier version.`);
+		const blobs = new Map(oids.map((oid, index) => [oid, objects[index]]));
 		return (version) => version && { bytes: blobs.get(version.oid) as Buffer, mode: version.mode };
 	}
 
