@@ -5,7 +5,9 @@ import { packageRoot } from "../core/paths.ts";
 import { type Editor, EditorUnavailable } from "../editor/editor.ts";
 import type { BufferUpdate } from "../editor/protocol/buffers.ts";
 import { catchUp, fromBase64, type OpenBuffer, parseBuffer, updateTo } from "./buffer-updates.ts";
+import { NEW_FILE_MODE, statOf } from "./disk.ts";
 import { noteSave } from "./journal/activity.ts";
+import { type OpenFile, openFile } from "./plan.ts";
 
 /** How long to wait for a busy Neovim before going on with the disk, which is safe only with no unsaved text. */
 const BRIEF = { timeout: 1500 };
@@ -21,8 +23,16 @@ export function buffersOf(editor: Editor): Buffers {
 	return buffers;
 }
 
+/** What a formatter did at a save. */
+export interface Formatted {
+	file: OpenFile;
+	before: string;
+	after: string;
+}
+
 export class Buffers extends EventEmitter<{
 	saved: [path: string, before: Buffer | undefined];
+	formatted: [change: Formatted];
 	conflict: [path: string];
 }> {
 	readonly #editor: Editor;
@@ -42,6 +52,12 @@ export class Buffers extends EventEmitter<{
 			const before = fromBase64(versions.before);
 			noteSave(path, before, Buffer.from(versions.after, "base64"), time);
 			if (versions.before !== versions.after) this.emit("saved", path, before);
+		});
+		editor.on("files.formatted", ({ state, before }) => {
+			const buffer = parseBuffer(state);
+			const disk = buffer.disk && { bytes: buffer.disk, mode: statOf(state.path)?.mode ?? NEW_FILE_MODE };
+			const file = openFile(state.path, disk, buffer);
+			this.emit("formatted", { file, before: parseBuffer({ ...state, text: before }).text, after: buffer.text });
 		});
 		editor.on("files.conflict", ({ path }) => this.emit("conflict", path));
 		editor.read("editor.files.watch", { merger: MERGER }, { timeout: Number.POSITIVE_INFINITY }).catch(() => {});
@@ -76,14 +92,14 @@ export class Buffers extends EventEmitter<{
 	}
 
 	/**
-	 * Brings every buffer up to date with its file, now or as soon as Neovim allows it.
+	 * Brings the buffers of these files, or else all, up to date, now or as soon as Neovim allows it.
 	 * The buffer of a file that is gone keeps its text, which may be the last copy, unless it is unmodified and the
 	 * write path has `removed` the file.
 	 */
-	async follow(removed: string[] = []): Promise<void> {
+	async follow(paths?: string[], removed: string[] = []): Promise<void> {
 		try {
 			for (let attempt = 0; attempt < FOLLOW_ATTEMPTS; attempt++) {
-				const behind = await this.#editor.read("editor.files.behind", {}, BRIEF);
+				const behind = await this.#editor.read("editor.files.behind", { paths }, BRIEF);
 				if (behind.length === 0) return;
 				// One at a time, so that typing in one buffer holds up no other.
 				for (const buffer of behind.map(parseBuffer)) {

@@ -1,5 +1,5 @@
 // What one model has read, so that it never replaces text of the user's that it has not seen.
-import { addedLines, bareLines } from "./lines.ts";
+import { addedLines, bareLines, diffLines } from "./lines.ts";
 import type { OpenFile } from "./plan.ts";
 import { decode } from "./text.ts";
 
@@ -41,6 +41,24 @@ export class Reading {
 	userSaved(path: string, before: Buffer = Buffer.alloc(0)): void {
 		const known = this.#files.get(path) ?? knownAs(decode(before).text);
 		this.#files.set(path, { ...known, wasSaved: true });
+	}
+
+	/** What a formatter makes of lines is unread only if they were. */
+	formatted(path: string, before: string, after: string): void {
+		const known = this.#files.get(path);
+		if (!known) return;
+		const typed = [...addedLines(known.text, before), ...known.unseen];
+		const unread = new Set(typed.filter((line) => !known.shown.has(line)));
+		const old = bareLines(before);
+		for (const { start, end, lines } of diffLines(old, bareLines(after))) {
+			const wasUnread = old.slice(start, end).map((line) => unread.has(line));
+			const isPaired = wasUnread.length === lines.length;
+			const hasUnread = wasUnread.includes(true);
+			for (const [index, line] of lines.entries()) {
+				if (isPaired ? wasUnread[index] : hasUnread) known.unseen.push(line);
+				else if (!unread.has(line)) known.shown.add(line);
+			}
+		}
 	}
 
 	/** Throws if giving the file this text would remove a line that the user wrote and the model has not read. */

@@ -88,9 +88,14 @@ export class Workspace {
 		}
 		await written?.();
 		const behind = plans.filter(({ file, update }) => file.buffer && !update);
-		if (behind.length > 0) await buffers?.follow(behind.flatMap(({ file, disk }) => (disk ? [] : file.path)));
+		const removed = behind.flatMap(({ file, disk }) => (disk ? [] : file.path));
+		if (behind.length > 0)
+			await buffers?.follow(
+				behind.map(({ file }) => file.path),
+				removed,
+			);
 		// The user may have opened one meanwhile, or have it open through a plugin or another hard link.
-		else if (open.length < plans.length) buffers?.followLater();
+		if (open.length < plans.length) buffers?.followLater();
 		return plans;
 	}
 

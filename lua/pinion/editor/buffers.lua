@@ -1,4 +1,5 @@
 -- Changes file buffers and their files together. node/workspace/ works out what to change.
+local formatting = require("pinion.editor.formatting")
 local queue = require("pinion.editor.queue")
 local reports = require("pinion.editor.reports")
 local tracked = require("pinion.editor.tracked")
@@ -92,6 +93,7 @@ local function finish_save(bufnr)
     local undofile = vim.fn.undofile(vim.api.nvim_buf_get_name(bufnr))
     vim.cmd.wundo({ undofile, mods = { emsg_silent = true, silent = true }, magic = { file = false } })
   end
+  formatting.watch(bufnr)
   vim.api.nvim_exec_autocmds("BufWritePost", { buffer = bufnr, modeline = false })
 end
 
@@ -147,7 +149,9 @@ function M.apply_now(updates)
   end, updates))
   for _, update in ipairs(updates) do
     vim.api.nvim_buf_call(update.bufnr, function()
-      update_buffer(update)
+      formatting.apart(update.bufnr, function()
+        update_buffer(update)
+      end)
     end)
   end
   vim.iter(updates):each(announce)

@@ -1,10 +1,16 @@
 -- What a Pi may ask about file buffers, and the autocommands that keep the answers true.
 local following = require("pinion.editor.following")
+local formatting = require("pinion.editor.formatting")
 local queue = require("pinion.editor.queue")
 local reports = require("pinion.editor.reports")
+local slices = require("pinion.editor.slices")
 local tracked = require("pinion.editor.tracked")
+local watching = require("pinion.editor.watching")
 
 local M = {}
+
+--- A revert of many files reminds after each, and one look at the end serves them all.
+local REMIND_MS = 100
 
 local unsaved = {}
 
@@ -22,16 +28,35 @@ local function report_unsaved(force)
   end
 end
 
---- Finds the buffers that are behind already, whose files are no base for a merge.
-local function find_behind()
-  for _, bufnr in ipairs(tracked.buffers()) do
+--- Starts to follow a buffer that was loaded before we listened.
+---@param bufnr integer
+local function adopt(bufnr)
+  if not tracked.is_file(bufnr) then
+    return
+  end
+  -- It may be behind already, and its file is then no base for a merge.
+  queue.push(function()
     -- Of a file that has appeared since, `:checktime` would ask.
-    if tracked.is_new(bufnr) then
+    if tracked.is_file(bufnr) and tracked.is_new(bufnr) then
       tracked.acknowledge(bufnr)
       following.soon(bufnr)
     else
       tracked.checktime(bufnr)
     end
+  end)
+  tracked.base_of(bufnr)
+  following.start(bufnr)
+end
+
+--- The buffers that `adopt` has yet to reach.
+---@type table<integer, true>
+local strangers = {}
+
+---@param bufnr integer
+local function meet(bufnr)
+  if strangers[bufnr] then
+    strangers[bufnr] = nil
+    adopt(bufnr)
   end
 end
 
@@ -55,7 +80,7 @@ local function listen()
   end)
   on("BufUnload", function(bufnr)
     tracked.forget(bufnr)
-    following.stop(bufnr)
+    watching.stop(bufnr)
   end)
   -- The user has yet to see a conflict that this save would erase. Only Vimscript can stop a write.
   vim.api.nvim_create_autocmd("BufWritePre", {
@@ -76,6 +101,9 @@ local function listen()
     if before then
       reports.saved(vim.uv.fs_realpath(name) or name, before.bytes, tracked.read(name))
     end
+    if name == vim.api.nvim_buf_get_name(bufnr) then
+      formatting.saved(bufnr, before ~= nil)
+    end
   end)
   on({ "BufModifiedSet", "BufWritePost" }, function(bufnr)
     tracked.notice_silent_save(bufnr)
@@ -84,11 +112,18 @@ local function listen()
   on("FileChangedShell", following.on_file_changed)
   -- The folder may have been replaced with the file, as by `git checkout`.
   on("FileChangedShellPost", following.start)
-  queue.push(find_behind)
-  for _, bufnr in ipairs(tracked.buffers()) do
-    tracked.base_of(bufnr)
-    following.start(bufnr)
+  on({ "BufEnter", "BufModifiedSet" }, formatting.watch)
+  for _, bufnr in ipairs(vim.api.nvim_list_bufs()) do
+    strangers[bufnr] = true
   end
+  -- Those that a save may come to at any moment go first.
+  local urgent = vim.tbl_map(vim.api.nvim_win_get_buf, vim.api.nvim_list_wins())
+  for _, info in ipairs(vim.fn.getbufinfo({ bufmodified = 1 })) do
+    table.insert(urgent, info.bufnr)
+  end
+  vim.iter(urgent):each(meet)
+  vim.iter(urgent):each(formatting.watch)
+  slices.each(vim.tbl_keys(strangers), meet)
 end
 
 ---@param params { merger: string[] }
@@ -102,28 +137,53 @@ function M.watch(params, chan)
   report_unsaved(true)
 end
 
----@param params { paths: string[] }
----@return table[]
-function M.states(params)
-  report_unsaved()
+--- Answers with what `find` gives for the buffers of some files.
+---@param paths? string[] Default: all
+---@param find fun(bufnr: integer): table?
+---@return fun(done: fun(found: table[], err?: string))
+local function survey(paths, find)
   local wanted = {}
-  for _, path in ipairs(params.paths) do
+  for _, path in ipairs(paths or {}) do
     wanted[path] = true
   end
-  local buffers = vim.tbl_filter(function(bufnr)
-    return wanted[tracked.path(bufnr)] and not tracked.is_written_by_plugin(bufnr)
-  end, tracked.buffers())
-  return vim.tbl_map(tracked.state_of, buffers)
+  ---@param bufnr integer
+  ---@return boolean
+  local function is_wanted(bufnr)
+    -- A link may have been turned since. A buffer that is missed for that follows later, if it has no unsaved text.
+    local known = watching.path(bufnr)
+    local may_be = not known or wanted[known] or vim.fn.getbufvar(bufnr, "&modified") == 1
+    return may_be and wanted[tracked.path(bufnr)]
+  end
+  return function(done)
+    slices.collect(vim.api.nvim_list_bufs(), function(bufnr)
+      if vim.api.nvim_buf_is_loaded(bufnr) and (not paths or is_wanted(bufnr)) and tracked.is_file(bufnr) then
+        meet(bufnr)
+        return find(bufnr)
+      end
+    end, done)
+  end
 end
 
----@return table[]
-function M.behind()
-  return tracked.behind(tracked.buffers())
+---@param params { paths: string[] }
+---@return function
+function M.states(params)
+  report_unsaved()
+  return survey(params.paths, function(bufnr)
+    return not tracked.is_written_by_plugin(bufnr) and tracked.state_of(bufnr) or nil
+  end)
+end
+
+---@param params { paths?: string[] }
+---@return function
+function M.behind(params)
+  return survey(params.paths, tracked.state_if_behind)
 end
 
 function M.remind()
-  if following.merger then
-    vim.iter(tracked.buffers()):each(following.soon)
+  for _, bufnr in ipairs(following.merger and vim.api.nvim_list_bufs() or {}) do
+    if vim.api.nvim_buf_is_loaded(bufnr) and not strangers[bufnr] then
+      following.soon(bufnr, REMIND_MS)
+    end
   end
 end
 

@@ -1,8 +1,11 @@
 -- Keeps buffers in step with their files, in place of Neovim's questions. No Pi need be running or answering:
 -- each merge is worked out by a short-lived process, with the code that a Pi would use.
 local buffers = require("pinion.editor.buffers")
+local formatting = require("pinion.editor.formatting")
 local queue = require("pinion.editor.queue")
+local slices = require("pinion.editor.slices")
 local tracked = require("pinion.editor.tracked")
+local watching = require("pinion.editor.watching")
 
 local M = {}
 
@@ -11,6 +14,8 @@ local QUIET_MS = 300
 local POLL_MS = 50
 --- How long the merger may take while a save waits for it, and while nothing does.
 local SAVE_MS, BACKGROUND_MS = 1500, 20000
+--- How many buffers one merger is given.
+local BATCH = 100
 local SAVE_ATTEMPTS = 3
 --- After Neovim has waited for a merge in vain, how long it waits for none but a save's.
 local NO_HURRY_MS = 3000
@@ -21,8 +26,9 @@ local MAX_WATCHED_BYTES = 2 ^ 20
 ---@type string[]?
 M.merger = nil
 
----@type table<integer, uv.uv_fs_event_t>
-local watchers = {}
+--- The buffers whose files have been written, until that has been looked into.
+---@type table<integer, true>
+local written = {}
 --- When to look at each buffer whose file may have changed.
 ---@type table<integer, integer>
 local due = {}
@@ -66,40 +72,55 @@ local function start_merger(states, on_exit)
   return ok and process or nil
 end
 
---- The states of those of these buffers that have a change to take in. A file that is gone may be on its way back.
----@param candidates integer[]
----@return table[]
-local function changed_among(candidates)
-  local present = vim.tbl_filter(function(bufnr)
-    return tracked.is_file(bufnr) and vim.uv.fs_stat(tracked.path(bufnr)) ~= nil
-  end, candidates)
-  vim.iter(present):each(tracked.notice_silent_save)
-  vim.iter(present):each(tracked.acknowledge_touch)
-  return tracked.behind(present)
+--- A buffer's state, if it has a change to take in. A file that is gone may be on its way back.
+---@param bufnr integer
+---@return table?
+local function state_if_changed(bufnr)
+  if tracked.is_file(bufnr) and vim.uv.fs_stat(tracked.path(bufnr)) then
+    tracked.notice_silent_save(bufnr)
+    tracked.acknowledge_touch(bufnr)
+    return tracked.state_if_behind(bufnr)
+  end
 end
 
----@param candidates integer[]
----@param done fun()
-local function catch_up(candidates, done)
-  local states = changed_among(candidates)
-  if #states == 0 then
-    return done()
-  end
+---@param update pinion.BufferUpdate
+local function apply(update)
+  queue.push(function()
+    buffers.apply({ updates = { update } })(function(applied, err)
+      if not applied and not err then
+        M.soon(update.bufnr)
+      end
+    end)
+  end)
+end
+
+---@param states table[]
+---@param done fun(err?: string)
+local function merge(states, done)
   local finish = vim.schedule_wrap(function(result)
-    done()
-    for _, update in ipairs(updates_from(states, result)) do
-      queue.push(function()
-        buffers.apply({ updates = { update } })(function(applied, err)
-          if not applied and not err then
-            M.soon(update.bufnr)
-          end
-        end)
-      end)
-    end
+    slices.each(updates_from(states, result), apply, done)
   end)
   if not start_merger(states, finish) then
     finish()
   end
+end
+
+--- Has the buffers that are due take in their files' changes.
+---@param done fun(err?: string)
+local function catch_up(done)
+  local states = {}
+  slices.each(vim.tbl_keys(due), function(bufnr)
+    -- An autocommand that waits, as a formatter does, may be in the middle of a save.
+    if #states < BATCH and due[bufnr] <= vim.uv.now() and vim.fn.state("x") == "" and not queue.is_locked() then
+      due[bufnr] = nil
+      states[#states + 1] = state_if_changed(bufnr)
+    end
+  end, function(err)
+    if err or #states == 0 then
+      return done(err)
+    end
+    merge(states, done)
+  end)
 end
 
 local function poll()
@@ -108,17 +129,9 @@ local function poll()
     return
   end
   vim.defer_fn(function()
-    queue.push(function()
-      -- An autocommand that waits, as a formatter does, may be in the middle of a save.
-      local ready = vim.tbl_filter(function(bufnr)
-        return due[bufnr] <= vim.uv.now() and vim.fn.state("x") == ""
-      end, vim.tbl_keys(due))
-      for _, bufnr in ipairs(ready) do
-        due[bufnr] = nil
-      end
-      local ok, err = pcall(catch_up, ready, poll)
-      if not ok then
-        poll()
+    catch_up(function(err)
+      poll()
+      if err then
         error(err, 0)
       end
     end)
@@ -142,7 +155,7 @@ local function hurry(bufnr)
     return
   end
   for _ = 1, SAVE_ATTEMPTS do
-    local states = changed_among({ bufnr })
+    local states = { state_if_changed(bufnr) }
     if #states == 0 then
       return
     end
@@ -179,6 +192,7 @@ local function on_written(bufnr)
   if is_free then
     tracked.notice_silent_save(bufnr)
   end
+  formatting.file_written(bufnr)
   if not tracked.saves_silently[bufnr] then
     if vim.bo[bufnr].modified or (is_small and may_follow(bufnr)) then
       M.soon(bufnr, QUIET_MS)
@@ -192,36 +206,36 @@ local function on_written(bufnr)
   M.soon(bufnr, QUIET_MS)
 end
 
+--- A checkout writes many files at once, which are looked into a few at a time.
 ---@param bufnr integer
-function M.stop(bufnr)
-  if watchers[bufnr] then
-    watchers[bufnr]:close()
-    watchers[bufnr] = nil
+local function note_written(bufnr)
+  local is_first = next(written) == nil
+  written[bufnr] = true
+  local function look()
+    slices.each(vim.tbl_keys(written), function(each)
+      written[each] = nil
+      queue.push(function()
+        on_written(each)
+      end)
+    end, function()
+      if next(written) then
+        vim.schedule(look)
+      end
+    end)
+  end
+  if is_first then
+    vim.schedule(look)
   end
 end
 
---- Watches a buffer's file. Its folder is what is watched, since many programs replace a file.
+--- Watches a buffer's file.
 ---@param bufnr integer
 function M.start(bufnr)
   if not tracked.is_file(bufnr) then
-    return M.stop(bufnr)
+    return watching.stop(bufnr)
   end
   local path = tracked.path(bufnr)
-  local name, watcher = vim.fs.basename(path), assert(vim.uv.new_fs_event())
-  local is_told = false
-  -- Where this fails, :checktime, a save and the end of a command still find the change.
-  watcher:start(vim.fs.dirname(path), {}, function(_, changed)
-    if changed == name and not is_told then
-      is_told = true
-      queue.push_soon(function()
-        is_told = false
-        on_written(bufnr)
-      end)
-    end
-  end)
-  -- In this order no event is missed.
-  M.stop(bufnr)
-  watchers[bufnr] = watcher
+  watching.start(bufnr, path, note_written)
   if vim.uv.fs_stat(path) then
     return
   end
@@ -245,7 +259,7 @@ function M.before_save()
   -- To stop an auto-save in Insert mode would turn the user's next letters into commands.
   local may_stop = vim.fn.mode(true) == "n"
   for attempt = 1, SAVE_ATTEMPTS do
-    local states = changed_among({ bufnr })
+    local states = { state_if_changed(bufnr) }
     if #states == 0 then
       return false
     end

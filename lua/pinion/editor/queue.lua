@@ -9,7 +9,7 @@ local draining, retrying = false, false
 
 --- Text lock has no getter. This call is refused under it, and otherwise fails harmlessly on its argument.
 ---@return boolean
-local function is_locked()
+function M.is_locked()
   if vim.fn.getcmdwintype() ~= "" then
     return true
   end
@@ -23,7 +23,7 @@ local function drain()
     return
   end
   draining = true
-  while #waiting > 0 and not is_locked() do
+  while #waiting > 0 and not M.is_locked() do
     local ok, err = pcall(table.remove(waiting, 1))
     if not ok then
       vim.notify("pinion: " .. tostring(err), vim.log.levels.ERROR)

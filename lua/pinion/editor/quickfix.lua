@@ -1,4 +1,7 @@
 -- Quickfix lists of our own, which never replace one of the user's.
+local queue = require("pinion.editor.queue")
+local slices = require("pinion.editor.slices")
+
 local M = {}
 
 ---@class pinion.QuickfixPlace
@@ -9,6 +12,37 @@ local M = {}
 --- The id of each of our lists, by name.
 ---@type table<string, integer>
 local ids = {}
+--- `bufadd()` compares a path with every buffer's, so its answers are kept.
+---@type table<string, { bufnr: integer, name: string }>
+local added = {}
+
+---@param place pinion.QuickfixPlace
+---@return integer bufnr
+local function buffer_of(place)
+  local known = added[place.path]
+  if
+    not (known and vim.api.nvim_buf_is_valid(known.bufnr) and vim.api.nvim_buf_get_name(known.bufnr) == known.name)
+  then
+    local bufnr = vim.fn.bufadd(place.path)
+    added[place.path] = { bufnr = bufnr, name = vim.api.nvim_buf_get_name(bufnr) }
+  end
+  return added[place.path].bufnr
+end
+
+--- Does the slow part of listing places a little at a time, then calls `list` through the queue.
+---@param places pinion.QuickfixPlace[]
+---@param list fun()
+---@return fun(done: fun(result: nil, err?: string))
+function M.prepare(places, list)
+  return function(done)
+    slices.each(places, buffer_of, function()
+      queue.push(function()
+        local ok, err = pcall(list)
+        done(nil, not ok and tostring(err) or nil)
+      end)
+    end)
+  end
+end
 
 ---@param name string
 ---@return integer? id Absent when there is no such list, or it has left the stack
@@ -31,7 +65,7 @@ function M.update(name, places)
     return
   end
   local items = vim.tbl_map(function(place)
-    return { bufnr = vim.fn.bufadd(place.path), lnum = place.lnum, text = (place.text:gsub("%c", " ")) }
+    return { bufnr = buffer_of(place), lnum = place.lnum, text = (place.text:gsub("%c", " ")) }
   end, places)
   local index = math.min(vim.fn.getqflist({ id = id, idx = 0 }).idx, #items)
   vim.fn.setqflist({}, "r", { id = id, items = items, idx = index > 0 and index or nil })

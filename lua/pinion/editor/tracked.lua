@@ -176,12 +176,12 @@ function M.state_of(bufnr)
   }
 end
 
---- The states of those of these buffers whose files have changed.
----@param buffers integer[]
----@return table[]
-function M.behind(buffers)
-  vim.iter(buffers):each(M.notice_silent_save)
-  return vim.iter(buffers):filter(is_behind):map(M.state_of):totable()
+--- A buffer's state, if its file has changed.
+---@param bufnr integer
+---@return table?
+function M.state_if_behind(bufnr)
+  M.notice_silent_save(bufnr)
+  return is_behind(bufnr) and M.state_of(bufnr) or nil
 end
 
 --- Tells Neovim that a buffer knows its file as it is now, so that neither `:checktime` nor `:write` asks about it.

@@ -39,8 +39,8 @@ export interface BufferCalls extends ReviewCalls {
 	/** Has file buffers follow their files from now on, and subscribes the caller to the events below. */
 	"editor.files.watch"(params: { merger: string[] }): void;
 	"editor.files.states"(params: { paths: string[] }): BufferState[];
-	/** The buffers whose files have changed. */
-	"editor.files.behind"(params: object): BufferState[];
+	/** The buffers whose files have changed, among those of `paths` or else all. */
+	"editor.files.behind"(params: { paths?: string[] }): BufferState[];
 	/** Has the buffers follow their files by themselves, once changes are allowed. */
 	"editor.files.remind"(params: object): void;
 	/** Applies all updates; or none, and gives false, if a buffer or file is no longer as they expect. */
@@ -56,4 +56,6 @@ export interface BufferEvents extends ReviewEvents {
 	"files.unsaved": { paths: string[]; opaque: string[] };
 	/** The user wrote a file. Its bytes are base64. */
 	"files.saved": { path: string; before?: string; after: string; time: number };
+	/** At or just after a save, a formatter changed a buffer's lines from `before` (base64) to the state's. */
+	"files.formatted": { state: BufferState; before: string };
 }

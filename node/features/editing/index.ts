@@ -1,4 +1,5 @@
 // Edits beside the user: Pi's file tools through the write path, the journal around every other tool, and review.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { displayPath } from "../../core/paths.ts";
 import { recoverTorn } from "../../workspace/torn.ts";
@@ -33,17 +34,29 @@ export function editing(kit: Kit): Editing {
 	const guards: WriteGuard[] = [];
 	let starting: Promise<EditingSession> | undefined;
 	let reviewing: Promise<Review> | undefined;
+	let formatted: Promise<unknown> | undefined;
 	let warmUp: NodeJS.Timeout | undefined;
 
-	async function session(ctx: ExtensionContext): Promise<EditingSession> {
+	function start(ctx: ExtensionContext): Promise<EditingSession> {
 		starting ??= import("./session.ts").then(({ EditingSession }) => EditingSession.start(kit, ctx, guards));
-		const started = await starting;
+		return starting;
+	}
+
+	async function session(ctx: ExtensionContext): Promise<EditingSession> {
+		const started = await start(ctx);
+		await formatted;
 		await started.recorded;
 		return started;
 	}
 
 	addFileTools(kit, session);
-	followUser(kit);
+	followUser(kit, (change, ctx) => {
+		// After a pause, so that an edit whose save ran the formatter is recorded first.
+		const taking = Promise.all([start(ctx), formatted, nextTurn()]).then(([started]) => started.formatted(change));
+		// A failure leaves the lines the user's.
+		formatted = taking.catch(ignore);
+		taking.then(async (isRecorded) => isRecorded && (await reviewing)?.refresh()).catch(ignore);
+	});
 
 	pi.on("before_provider_request", (_event, ctx) => {
 		// A failure to start is reported by the first tool call that meets it.

@@ -5,12 +5,12 @@ import { type ExtensionContext, SessionManager } from "@earendil-works/pi-coding
 import type { Held } from "../../core/lifetimes.ts";
 import { displayPath } from "../../core/paths.ts";
 import { countOf } from "../../core/words.ts";
-import { type Buffers, buffersOf } from "../../workspace/buffers.ts";
+import { type Buffers, buffersOf, type Formatted } from "../../workspace/buffers.ts";
 import { realPath } from "../../workspace/disk.ts";
 import { Journal } from "../../workspace/journal/journal.ts";
 import { holdProject, type Project } from "../../workspace/journal/project.ts";
 import type { Origin } from "../../workspace/journal/records.ts";
-import type { Edit, Plan } from "../../workspace/plan.ts";
+import { contentWith, type Edit, type Plan } from "../../workspace/plan.ts";
 import { Reading } from "../../workspace/reading.ts";
 import { Workspace } from "../../workspace/workspace.ts";
 import type { Kit } from "../kit.ts";
@@ -71,6 +71,12 @@ export class EditingSession {
 	/** Notes lines of a file that the model was shown other than by `read`. */
 	async shown(path: string, text: string): Promise<void> {
 		this.reading.saw(await this.workspace.openOne(realPath(path)), text);
+	}
+
+	/** Takes in a formatter's work, and says whether the journal has a new record. */
+	formatted({ file, before, after }: Formatted): boolean {
+		this.reading.formatted(file.path, before, after);
+		return this.journal.formatted(file.path, contentWith(file, before), contentWith(file, after));
 	}
 
 	warmUp(): void {

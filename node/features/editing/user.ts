@@ -1,7 +1,8 @@
 // What the user does between the agent's tool calls: saves, and `!commands`.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { findLive } from "../../core/live-session.ts";
 import { link } from "../../editor/link.ts";
-import type { Buffers } from "../../workspace/buffers.ts";
+import type { Buffers, Formatted } from "../../workspace/buffers.ts";
 import type { Kit } from "../kit.ts";
 
 /** Long enough for a prompt that started Pi to have left first. */
@@ -14,15 +15,22 @@ async function noterFor(cwd: string): Promise<() => () => void> {
 	return () => noteUserCommand(root);
 }
 
-export function followUser(kit: Kit): void {
+export function followUser(kit: Kit, onFormatted: (change: Formatted, ctx: ExtensionContext) => void): void {
 	let unwrap: (() => void) | undefined;
 	let noteStart: Awaited<ReturnType<typeof noterFor>> | undefined;
 	let timer: NodeJS.Timeout | undefined;
+	let context: ExtensionContext | undefined;
+	let followed: Buffers | undefined;
+
+	const formatted = (change: Formatted) => context && onFormatted(change, context);
 
 	/** The first call has Neovim track its buffers and tell of saves. */
 	async function buffers(): Promise<Buffers | undefined> {
 		const editor = kit.editor();
-		return editor && (await import("../../workspace/buffers.ts")).buffersOf(editor);
+		const current = editor && (await import("../../workspace/buffers.ts")).buffersOf(editor);
+		followed?.off("formatted", formatted);
+		followed = context && current?.on("formatted", formatted);
+		return current;
 	}
 
 	/** One that fails is made again by the next tool. */
@@ -36,6 +44,7 @@ export function followUser(kit: Kit): void {
 	}
 
 	kit.pi.on("session_start", (_event, ctx) => {
+		context = ctx;
 		watch();
 		link.listeners.add(watch);
 		const session = findLive(ctx)?.session;
@@ -53,6 +62,7 @@ export function followUser(kit: Kit): void {
 		};
 		unwrap = () => Object.assign(session, { executeBash });
 	});
+	kit.pi.on("tool_execution_start", async () => void (await buffers()));
 	kit.pi.on("user_bash", async (_event, ctx) => {
 		noteStart ??= await noterFor(ctx.cwd);
 		// A merge needs the file as it was before the command.
@@ -60,6 +70,8 @@ export function followUser(kit: Kit): void {
 	});
 	kit.pi.on("session_shutdown", () => {
 		clearTimeout(timer);
+		context = undefined;
+		followed?.off("formatted", formatted);
 		link.listeners.delete(watch);
 		unwrap?.();
 	});

@@ -18,7 +18,8 @@ export function restoresOf(session: Session): Stretch[] {
 /** The changes in a stretch that were not the user's own. A revert in a review is the user's. */
 export function changesIn(stretch: Stretch, records: JournalRecord[], restores: Stretch[]): JournalRecord[] {
 	const holds = ({ start, end }: Stretch, time: number) => start <= time && time <= end;
-	return records.flatMap(({ kind, changes }) => {
+	return records.flatMap(({ kind, changes }): JournalRecord[] => {
+		if (kind === "format") return [{ kind, changes }];
 		const counts = (time: number) =>
 			kind === "agent" || (kind === "revert" && restores.some((one) => holds(one, time)));
 		const inside = changes.filter(({ time }) => holds(stretch, time) && counts(time));

@@ -2,7 +2,7 @@
 import { messageOf } from "../../core/errors.ts";
 import { commitOf } from "../../core/git.ts";
 import { displayPath } from "../../core/paths.ts";
-import { sameContent } from "../disk.ts";
+import { type Content, sameContent } from "../disk.ts";
 import type { Plan } from "../plan.ts";
 import type { Recorder } from "../workspace.ts";
 import { activitySince, noteCommand, noteWrites } from "./activity.ts";
@@ -76,6 +76,14 @@ export class Journal {
 				this.#listener.changed(plans.map(({ file }) => file.path));
 			};
 		};
+	}
+
+	/** Records a formatter's change, if the file is one that the agent has changed, and says whether it is. */
+	formatted(path: string, before: Content, after: Content): boolean {
+		const isOurs = this.records().some(({ changes }) => changes.some((change) => change.path === path));
+		if (isOurs)
+			this.#attempt(() => this.append({ kind: "format", changes: [this.project.store.describe(path, before, after)] }));
+		return isOurs;
 	}
 
 	/** To be awaited before a call that may write any file. */

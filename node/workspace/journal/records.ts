@@ -32,6 +32,8 @@ export type Origin =
 	// The reverts of one command share a `batch`, which a later one can take back.
 	| { kind: "revert"; batch?: string; undoes?: string }
 	| { kind: "undone"; batch: string }
+	// A formatter, at a save. What it makes of the agent's lines is still the agent's.
+	| { kind: "format" }
 	| { kind: "keep hunk" | "keep file" };
 
 export type JournalRecord = Origin & { changes: Change[] };

@@ -18,7 +18,7 @@ export interface Trail {
 	overwritten: number[];
 	/** Why the changes may be someone else's. */
 	uncertain?: string;
-	/** The trail before the latest revert, which `u` can bring back. */
+	/** The trail before the latest revert or formatting, which `u` can bring back. */
 	unreverted?: Trail;
 }
 
@@ -64,6 +64,20 @@ export function advance(trail: Trail, next: Content | undefined): Trail {
 	return { ...trail, without: merged, actual: next, overwritten: [...new Set(lnums)] };
 }
 
+/** The trail after a formatter has made the file hold `next`. Unlike the user, it takes none of our lines over. */
+function reformat(trail: Trail, next: Content | undefined): Trail {
+	const { without, actual } = trail;
+	const [old, base, formatted] = [without, actual, next].map((content) => textOf(content));
+	if (!actual || !old || !base || !formatted || sameContent(without, actual)) return advance(trail, next);
+	return {
+		...trail,
+		without: without && { ...without, bytes: encodeLoosely(old, merge(base.text, old.text, formatted.text).text) },
+		actual: next,
+		overwritten: carried(trail.overwritten, base.text, formatted.text),
+		unreverted: trail,
+	};
+}
+
 type Step = Change & Pick<JournalRecord, "kind">;
 
 /** What a trail's file would hold without the changes, once the one from `before` to `after` no longer counts. */
@@ -84,6 +98,9 @@ function follow(steps: Step[], contentOf: Awaited<ReturnType<Store["load"]>>): T
 			// Two steps, so that what others did before the revert is not mixed up with it.
 			const unreverted = known && !from && advance(known, before);
 			if (unreverted) trails.set(path, { ...advance(unreverted, after), unreverted });
+		} else if (kind === "format") {
+			// One that an agent's command ran is recorded as that command's too.
+			if (known && !sameContent(known.actual, after)) trails.set(path, reformat(advance(known, before), after));
 		} else if (kind === "keep hunk") {
 			if (known) trails.set(path, { ...known, without: withKept(known, before, after), unreverted: undefined });
 		} else if (kind === "keep file") {
@@ -101,10 +118,21 @@ function follow(steps: Step[], contentOf: Awaited<ReturnType<Store["load"]>>): T
 	return [...trails.values()];
 }
 
-/** The records, less the reverts that were taken back and what took them back. */
+/** The records, less the reverts that were taken back, what took them back, and their files' formatting in between. */
 export function withoutUndone(records: JournalRecord[]): JournalRecord[] {
 	const undone = new Set(records.flatMap((record) => (record.kind === "undone" ? record.batch : [])));
-	return records.filter((record) => record.kind !== "revert" || !undone.has(record.undoes ?? record.batch ?? ""));
+	/** The files that are reverted for now, each with the first batch that did it. */
+	const reverted = new Map<string, string>();
+	return records.filter((record) => {
+		if (record.kind === "format") return !record.changes.some(({ path }) => reverted.has(path));
+		if (record.kind === "undone")
+			for (const [path, batch] of reverted) if (batch === record.batch) reverted.delete(path);
+		if (record.kind !== "revert") return true;
+		const batch = record.undoes ?? record.batch ?? "";
+		if (!undone.has(batch)) return true;
+		for (const { path } of record.changes) reverted.set(path, reverted.get(path) ?? batch);
+		return false;
+	});
 }
 
 /**

@@ -73,6 +73,54 @@ test("hunks are kept, reverted and commented on, around the user's own changes",
 	expect(await items(nvim)).toEqual(["a.txt:1 +1 -1  first turn", "a.txt:9 +1 -1  nine", overwritten]);
 });
 
+test("the agent's lines stay its own through a formatter, and typed ones stay the user's", async () => {
+	const { model, box, start } = await world();
+	const crlf = (text) => text.replaceAll("\n", "\r\n");
+	const path = box.write("a.txt", crlf(numbered(9)));
+	const nvim = await start("chat", { width: 120 });
+	await nvim.command(String.raw`autocmd BufWritePre * silent! %s/,/\r/g`);
+	await open(nvim, path);
+	await turn(
+		nvim,
+		model,
+		edit(path, "line 2", "a,b"),
+		edit(path, "line 5", "c+d"),
+		edit(path, "line 7", "e  f"),
+		call("write", { path: "0.txt", content: "added\n" }),
+	);
+	await nvim.pi("review");
+	await nvim.keys("\\r");
+	await expect.poll(() => nvim.lua('return { vim.fn.expand("%:t"), vim.fn.line(".") }')).toEqual(["a.txt", 2]);
+
+	await nvim.keys("5G0lr-Gomy,own<Esc>:silent write<CR>");
+	const overwritten = "a.txt:6 edited since the agent changed it; left alone";
+	await expect.poll(() => items(nvim)).toEqual(["a.txt:2 +2 -1  a", overwritten, "a.txt:8 +1 -1  e  f"]);
+	// Formatters that come after the write: one in the buffer, and one on disk.
+	await nvim.command("silent write");
+	await nvim.command("call setline(8, 'e f')");
+	await expect.poll(() => items(nvim)).toContain("a.txt:8 +1 -1  e f");
+	await nvim.command("silent write");
+	box.write(path, box.read(path).replace("e f", "e f;"));
+	await expect.poll(() => items(nvim)).toContain("a.txt:8 +1 -1  e f;");
+	await nvim.pi("review close");
+
+	const replacing = (from) => call("write", { path, content: box.read(path).replace(from, "") });
+	expect((await turn(nvim, model, replacing("own")))[0]).toContain("you have not read");
+	expect((await turn(nvim, model, replacing(";")))[0]).not.toContain("you have not read");
+	await nvim.pi("review session");
+	await nvim.pi("review revert all");
+	const mine = crlf(`${numbered(9).replace("line 5", "c-d")}my\nown\n`);
+	expect(box.read(path)).toBe(mine);
+
+	await turn(nvim, model, edit(path, "line 3", "g,h"));
+	await inBuffer(nvim, path, "silent write");
+	expect(box.read(path)).toContain("g\r\nh");
+	await nvim.keys("<C-\\><C-n>:Pi undo<CR>");
+	await nvim.sees(/a\.txt {2}\+1 -2/);
+	await nvim.keys("<Down><CR>");
+	await expect.poll(() => box.read(path)).toBe(mine);
+});
+
 test("a command's changes are listed by their real names and reverted, leaving git alone", async () => {
 	const { model, box, start } = await world();
 	const files = { "über.txt": "a\r\n", "old.txt": numbered(3), "mine.txt": "", "run.sh": "", "b.bin": "\0a" };

@@ -85,6 +85,26 @@ test(":Pi edit rewrites exactly the selection, beside the user's typing", async 
 	expect(await nvim.lua('return vim.fn.winnr("$")')).toBe(1);
 });
 
+test("a hunk that a save has reformatted is drawn and reverted whole", async () => {
+	const { model, box, neovim } = await world();
+	const nvim = await neovim({ width: 120 });
+	const { rewrite, holds } = rewriting(nvim, model);
+	await open(nvim, box.write("a.txt", "top,most\nmid\nold\nend\n"));
+	await nvim.command(String.raw`autocmd BufWritePre * silent! %s/,/\r/g | silent! %s/new$/new;/`);
+	await rewrite(":3", "a,new");
+	await expect.poll(() => nvim.lua('return vim.fn.exists("#pinion.files")')).toBe(1);
+	await nvim.keys("ggOtyped<Esc>:silent write<CR>");
+	await holds("typed", "top", "most", "mid", "a", "new;", "end");
+	await nvim.sees(/^mid *\nold *\na .*revert/m);
+	await nvim.keys("\\r");
+	await holds("typed", "top", "most", "mid", "old", "end");
+
+	await rewrite(":5", "b,new");
+	await nvim.keys("5G0a!<Esc>:silent write<CR>\\r");
+	await nvim.sees("You have edited these lines since");
+	await holds("typed", "top", "most", "mid", "b!", "new;", "end");
+});
+
 test("the editor's commands go to the Pi that was last used, and settle once", async () => {
 	const { model, box, start } = await world();
 	box.write("a.txt", numbered(3));

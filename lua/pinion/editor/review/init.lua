@@ -101,8 +101,51 @@ local function draw(bufnr)
   end
 end
 
+--- A buffer that is in no window is drawn when it enters one.
 local function draw_all()
-  vim.iter(vim.api.nvim_list_bufs()):filter(vim.api.nvim_buf_is_loaded):each(draw)
+  for _, bufnr in ipairs(vim.api.nvim_list_bufs()) do
+    vim.api.nvim_buf_clear_namespace(bufnr, namespace, 0, -1)
+  end
+  vim.iter(vim.api.nvim_list_wins()):map(vim.api.nvim_win_get_buf):each(draw)
+end
+
+--- Whether a buffer is what a revert has left of a file that the agent added.
+---@param bufnr integer
+---@return boolean
+local function is_spent(bufnr)
+  return tracked.is_file(bufnr)
+    and not vim.bo[bufnr].modified
+    and not vim.uv.fs_stat(tracked.path(bufnr))
+    and vim.api.nvim_buf_get_offset(bufnr, vim.api.nvim_buf_line_count(bufnr)) <= 1
+end
+
+--- Takes the current window from a file that is gone to the next hunk, or else to the file that was last used.
+---@param earlier pinion.ReviewItem[] The items while that file was among them
+---@param now table<string, pinion.ReviewItem[]>
+local function move_on(earlier, now)
+  local path = tracked.path(0)
+  local at = vim.iter(ipairs(earlier)):find(function(_, item)
+    return item.path == path
+  end)
+  if not at or now[path] or vim.wo.winfixbuf then
+    return
+  end
+  for offset = 1, #earlier do
+    local items = now[earlier[(at + offset - 1) % #earlier + 1].path]
+    if items then
+      vim.api.nvim_win_set_buf(0, windows.load(items[1].path))
+      vim.fn.cursor(items[1].lnum, 1)
+      return vim.cmd("normal! zv")
+    end
+  end
+  local listed = vim.fn.getbufinfo({ buflisted = 1 })
+  table.sort(listed, function(a, b)
+    return a.lastused > b.lastused
+  end)
+  local last = vim.iter(listed):find(function(info)
+    return vim.bo[info.bufnr].buftype == "" and not is_spent(info.bufnr)
+  end)
+  vim.api.nvim_win_set_buf(0, last and last.bufnr or vim.api.nvim_create_buf(true, false))
 end
 
 local function listen()
@@ -143,12 +186,20 @@ function M.update(params)
   if not review or review.id ~= params.id then
     return
   end
-  review.items, review.by_path = params.items, {}
+  local earlier, by_path = review.items, {}
+  review.items, review.by_path = params.items, by_path
   for _, item in ipairs(params.items) do
     review.by_path[item.path] = review.by_path[item.path] or {}
     table.insert(review.by_path[item.path], item)
   end
   quickfix.update(LIST, params.items)
+  for _, winid in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+    if is_spent(vim.api.nvim_win_get_buf(winid)) and not vim.wo[winid].diff then
+      vim.api.nvim_win_call(winid, function()
+        move_on(earlier, by_path)
+      end)
+    end
+  end
   draw_all()
 end
 
@@ -166,7 +217,7 @@ end
 
 ---@param params { id: string, title: string, items: pinion.ReviewItem[] }
 ---@param chan integer
-function M.open(params, chan)
+local function open(params, chan)
   if review then
     send("review.closed", {})
     M.close(review)
@@ -185,6 +236,15 @@ function M.open(params, chan)
     places = params.items,
   })
   M.update(params)
+end
+
+---@param params { id: string, title: string, items: pinion.ReviewItem[] }
+---@param chan integer
+---@return function
+function M.open(params, chan)
+  return quickfix.prepare(params.items, function()
+    open(params, chan)
+  end)
 end
 
 ---@param params { text: string }

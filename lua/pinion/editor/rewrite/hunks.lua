@@ -1,5 +1,6 @@
 -- The results of `:Pi edit`, each drawn in its buffer until the user keeps or reverts it.
 local bindings = require("pinion.editor.review.bindings")
+local formatting = require("pinion.editor.formatting")
 local inline = require("pinion.editor.inline")
 local ranges = require("pinion.editor.rewrite.ranges")
 
@@ -12,6 +13,8 @@ local M = {}
 ---@field text string What the range held when the hunk was made
 ---@field other string The original text; of an offer, the model's
 ---@field offer boolean Whether the model's text is not in the buffer yet
+---@field seen? { text: string, first: integer, last: integer, other: string[] } When the range last held `text`: the
+--- buffer's text, the range's rows, and those whole lines with `other` in them
 
 local namespace = api.nvim_create_namespace("pinion.rewrite.hunks")
 local group = api.nvim_create_augroup("pinion.rewrite.hunks", {})
@@ -24,7 +27,15 @@ local hunks = {}
 ---@return pinion.InlineDiff
 local function diff_of(hunk, at)
   local lines = api.nvim_buf_get_lines(hunk.range.bufnr, at[1], at[3] + 1, true)
-  local other = vim.split(lines[1]:sub(1, at[2]) .. hunk.other .. lines[#lines]:sub(at[4] + 1), "\n")
+  if not hunk.seen or ranges.text(hunk.range) == hunk.text then
+    hunk.seen = {
+      text = table.concat(api.nvim_buf_get_lines(hunk.range.bufnr, 0, -1, true), "\n") .. "\n",
+      first = at[1],
+      last = at[3] + 1,
+      other = vim.split(lines[1]:sub(1, at[2]) .. hunk.other .. lines[#lines]:sub(at[4] + 1), "\n"),
+    }
+  end
+  local other = hunk.seen.other
   local head, tail, shorter = 0, 0, math.min(#lines, #other)
   while head < shorter and lines[head + 1] == other[head + 1] do
     head = head + 1
@@ -66,6 +77,36 @@ local function draw(bufnr)
     api.nvim_clear_autocmds({ group = group, buffer = bufnr })
   end
 end
+
+--- Makes a hunk that the user had not edited hold the whole lines that a formatter has made of it.
+---@param hunk pinion.RewriteHunk
+---@param before string
+---@param after string
+local function reanchor(hunk, before, after)
+  local seen, bufnr = assert(hunk.seen, "a hunk is drawn when it is made"), hunk.range.bufnr
+  local typed = ranges.follow(seen.text, before, seen.first, seen.last)
+  local formatted = ranges.follow(before, after, typed.new_first, typed.new_last)
+  if typed.is_changed or formatted.new_last <= formatted.new_first then
+    return
+  end
+  local old = vim.split(before, "\n")
+  local other = vim.list_extend(vim.list_slice(old, formatted.first + 1, typed.new_first), seen.other)
+  local lines = api.nvim_buf_get_lines(bufnr, formatted.new_first, formatted.new_last, true)
+  ranges.remove(hunk.range)
+  hunk.range = ranges.new(bufnr, { formatted.new_first, 0, formatted.new_last - 1, #lines[#lines] })
+  hunk.text = table.concat(lines, "\n")
+  hunk.other = table.concat(vim.list_extend(other, old, typed.new_last + 1, formatted.last), "\n")
+end
+
+table.insert(formatting.listeners, function(bufnr, before, after)
+  local own = hunks_in(bufnr)
+  for _, hunk in ipairs(own) do
+    reanchor(hunk, before, after)
+  end
+  if #own > 0 then
+    draw(bufnr)
+  end
+end)
 
 ---@param hunk pinion.RewriteHunk
 local function remove(hunk)

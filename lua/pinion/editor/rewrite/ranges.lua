@@ -70,9 +70,41 @@ function M.replace(bufnr, at, text)
   local break_undo = require("pinion.editor.buffers").break_undo
   local lines = vim.split(text, "\n")
   api.nvim_buf_call(bufnr, break_undo)
-  api.nvim_buf_set_text(bufnr, at[1], at[2], at[3], at[4], lines)
+  require("pinion.editor.formatting").apart(bufnr, function()
+    api.nvim_buf_set_text(bufnr, at[1], at[2], at[3], at[4], lines)
+  end)
   api.nvim_buf_call(bufnr, break_undo)
   return { at[1], at[2], at[1] + #lines - 1, #lines[#lines] + (#lines == 1 and at[2] or 0) }
+end
+
+--- Where some lines of one text are in the next. They grow to hold each change that they have a part in.
+---@param before string
+---@param after string
+---@param first integer From 0
+---@param last integer Past the end
+---@return { first: integer, last: integer, new_first: integer, new_last: integer, is_changed: boolean }
+function M.follow(before, after, first, last)
+  ---@diagnostic disable-next-line: deprecated
+  local hunks = (vim.text.diff or vim.diff)(before, after, { result_type = "indices" }) --[[@as integer[][] ]]
+  local above, inside, is_changed = 0, 0, false
+  for _, hunk in ipairs(hunks) do
+    local start, growth = hunk[2] == 0 and hunk[1] or hunk[1] - 1, hunk[4] - hunk[2]
+    if start + hunk[2] <= first then
+      above = above + growth
+    elseif start < last then
+      inside, is_changed = inside + growth, true
+      if growth ~= 0 then
+        first, last = math.min(first, start), math.max(last, start + hunk[2])
+      end
+    end
+  end
+  return {
+    first = first,
+    last = last,
+    new_first = first + above,
+    new_last = last + above + inside,
+    is_changed = is_changed,
+  }
 end
 
 return M

@@ -27,11 +27,13 @@ function copyOut(path: string, bytes: Buffer): string {
 /** Undoes the latest revert that stands, if there is one. */
 export async function undoRevert(files: Files): Promise<Undone | undefined> {
 	const { journal, workspace } = files;
-	const reverts = withoutUndone(journal.records()).filter((record) => record.kind === "revert");
+	const records = withoutUndone(journal.records());
+	const reverts = records.filter((record) => record.kind === "revert");
 	const batch = reverts.findLast((record) => record.batch)?.batch;
 	if (!batch) return undefined;
 	const changes = reverts.flatMap((record) => (record.batch === batch ? record.changes : []));
-	const trails = await trailsOf([{ kind: "agent", turn: "", changes }], journal.project.store);
+	const formats = records.filter(({ kind }) => kind === "format");
+	const trails = await trailsOf([{ kind: "agent", turn: "", changes }, ...formats], journal.project.store);
 	const now = new Map((await pending(trails, workspace)).map((change) => [change.path, change]));
 	const wanted = [...now.values()].filter(({ kind }) => kind !== "unchanged");
 	const failed = new Map(await revertEach(files, wanted, { kind: "revert", undoes: batch }));
