@@ -68,7 +68,7 @@ const tools = ({ files, changed }) => [
 
 const COMMANDS =
 	`status, tree, resume, fork, model, memory, tasks, cron list, async-status, coms window, coms-queue, tools,
-	pi-config-settings, rich-questions demo, session, name Timed, discard-task, start-branch, cancel, start-fresh, return,
+	pi-config-settings, rich-questions config, session, name Timed, discard-task, start-branch, cancel, start-fresh, return,
 	undo, review-status, approvals, repair, trail courier tariff, trail blast, export ../export.html, review-run,
 	reload, clone, new`.split(/,\s+/);
 const IN_NEOVIM = ["nvim-changed-files", "review session", "review revert all", "review undo", "review close"];
