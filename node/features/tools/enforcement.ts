@@ -48,9 +48,10 @@ export function enforce({ pi, tools }: Kit, selection: Selection): void {
 	pi.on("session_start", (_event, ctx) => {
 		const runner = findLive(ctx)?.session.extensionRunner;
 		if (!runner) return;
-		const create = runner.createToolContext.bind(runner);
-		runner.createToolContext = (...args) => {
-			const whole = create(...args);
+		const { createToolContext } = runner;
+		// A subagent calls this on a stand-in for the runner, which has its own folder and signal.
+		runner.createToolContext = function (...args) {
+			const whole = createToolContext.apply(this, args);
 			return Object.create(whole, { tools: { get: () => whole.tools.filter(isAllowed) } });
 		};
 	});
