@@ -11,6 +11,8 @@ local POLL_MS = 20
 --- How long a buffer may take to get a server that is ready.
 local ATTACH_MS = 2000
 local REQUEST_MS = 20000
+local RETRY_MS = 50
+local CONTENT_MODIFIED = -32801
 
 --- The buffers that were loaded for a Pi, with its channel.
 ---@type table<integer, integer>
@@ -197,6 +199,7 @@ end
 function M.request(params)
   local client = vim.lsp.get_client_by_id(params.server) or error("The language server has stopped.", 0)
   local bufnr, ticks, edits = buffer_of(params.path), M.ticks(), {}
+  local tick = vim.b[bufnr].changedtick
   return function(done)
     local stop_diverting = params.method == "workspace/executeCommand" and divert_edits(client, edits)
     local answer
@@ -209,12 +212,21 @@ function M.request(params)
       end
       done({ json = vim.json.encode(answer.result or vim.NIL), edits = edits, ticks = ticks })
     end
-    local is_sent, id = client:request(params.method, vim.json.decode(params.json), function(err, result)
-      if not answer then
+    local is_sent, id
+    local function ask()
+      is_sent, id = client:request(params.method, vim.json.decode(params.json), function(err, result)
+        if answer then
+          return
+        end
+        -- A server drops its work when it hears of a change to any file. Our positions hold while this one is the same.
+        if err and err.code == CONTENT_MODIFIED and vim.b[bufnr].changedtick == tick then
+          return vim.defer_fn(ask, RETRY_MS)
+        end
         answer = { err = err, result = result }
         finish()
-      end
-    end, bufnr)
+      end, bufnr)
+    end
+    ask()
     vim.defer_fn(function()
       if not answer then
         answer = { err = { message = "It did not answer in time." } }
