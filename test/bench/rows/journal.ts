@@ -36,5 +36,6 @@ export const journal = [5000, 50_000].map((files) => ({
 	rows: [10],
 	title: `a bash call that changes 10 of ${files.toLocaleString("en")} files`,
 	subjects: ["plain Pi with pinion", "plain Pi"],
+	runs: 3,
 	measure: command(files),
 }));

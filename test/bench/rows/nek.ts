@@ -43,6 +43,7 @@ export const nek = [20, 50_000].map((files) => ({
 	rows: [12],
 	title: `ms for nek among ${files.toLocaleString("en")} files, beside Node's start plus ripgrep, cat or git apply`,
 	subjects: ["pinion", "ripgrep"],
+	runs: 3,
 	async measure({ box }, subject) {
 		const commandsOf = subject.program ? baseline : ours;
 		for (let n = 0; n < files; n++) box.write(`src/${n % 500}/${n}.ts`, source(3));

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call } from "../../support/model.ts";
 import { PLACES, world } from "../../support/world.ts";
@@ -92,9 +92,9 @@ test("the tools follow every change, keep to the project and outlive a damaged i
 	]);
 });
 
-test("with too many folders to watch, the map still follows edits, commands and branches", async () => {
+test("with nothing watched, the map still follows edits, commands and branches", async () => {
 	const { model, box } = await shop();
-	for (let n = 0; n < 10_000; n++) mkdirSync(`${box.project}/${n}`);
+	box.write(`${maps(box)}-marks`, "in the way");
 	const pi = rpc(box);
 	const write = (path, content) => call("write", { path, content });
 	const stash = () => {
