@@ -1,6 +1,5 @@
 // Most of a first prompt's time goes into loading and compiling code, so one is rehearsed while the user still types.
 import { once } from "node:events";
-import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { streamSimple } from "@earendil-works/pi-ai/compat";
 import { type AgentSession, type ModelRuntime, SessionManager } from "@earendil-works/pi-coding-agent";
@@ -20,6 +19,8 @@ const rehearsed = new Set<string>();
 
 /** A `fetch` that only ever reaches this process, whose answer is an empty stream. */
 async function fetchFromSelf(_url: unknown, init?: RequestInit): Promise<Response> {
+	// An `import` of it would also load Node's own copy of the HTTP library.
+	const { createServer } = process.getBuiltinModule("node:http");
 	const server = createServer((_request, response) => response.setHeader("connection", "close").end());
 	await once(server.listen(0, "127.0.0.1"), "listening");
 	const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
