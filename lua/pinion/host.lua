@@ -9,7 +9,7 @@ local CONNECT_POLL_MS = 10
 local KILL_MS = 4000
 local LOG_BYTES = 1024 * 1024
 --- Left alone, V8 keeps 30 to 60 MB for new objects, which makes the host no faster.
-local SMALL_NURSERY = "--max-semi-space-size=4"
+local SMALL_NURSERY = "--max-semi-space-size=3"
 
 M.log = vim.fs.joinpath(vim.fn.stdpath("log") --[[@as string]], "pinion.log")
 
