@@ -198,44 +198,54 @@ end
 ---@return fun(done: fun(result: table?, err: string?))
 function M.request(params)
   local client = vim.lsp.get_client_by_id(params.server) or error("The language server has stopped.", 0)
-  local bufnr, ticks, edits = buffer_of(params.path), M.ticks(), {}
+  local bufnr, edits = buffer_of(params.path), {}
   local tick = vim.b[bufnr].changedtick
   return function(done)
     local stop_diverting = params.method == "workspace/executeCommand" and divert_edits(client, edits)
-    local answer
-    local function finish()
+    local is_over, pending, ticks = false, nil, nil
+    local function finish(err, result)
+      if is_over then
+        return
+      end
+      is_over = true
       if stop_diverting then
         stop_diverting()
       end
-      if answer.err then
-        return done(nil, ("%s: %s"):format(client.name, answer.err.message))
+      if err then
+        return done(nil, ("%s: %s"):format(client.name, err.message))
       end
-      done({ json = vim.json.encode(answer.result or vim.NIL), edits = edits, ticks = ticks })
+      done({ json = vim.json.encode(result or vim.NIL), edits = edits, ticks = ticks })
     end
-    local is_sent, id
     local function ask()
-      is_sent, id = client:request(params.method, vim.json.decode(params.json), function(err, result)
-        if answer then
-          return
+      -- A request sends only its own buffer's waiting changes, and an answer may hold positions in any other.
+      require("vim.lsp._changetracking").flush(client)
+      ticks = M.ticks()
+      local is_sent
+      is_sent, pending = client:request(params.method, vim.json.decode(params.json), function(err, result)
+        pending = nil
+        -- A server drops its work when it hears of a change to any file. A command may have done part of its own.
+        if not (err and err.code == CONTENT_MODIFIED) or stop_diverting then
+          return finish(err, result)
         end
-        -- A server drops its work when it hears of a change to any file. Our positions hold while this one is the same.
-        if err and err.code == CONTENT_MODIFIED and vim.b[bufnr].changedtick == tick then
-          return vim.defer_fn(ask, RETRY_MS)
-        end
-        answer = { err = err, result = result }
-        finish()
+        vim.defer_fn(function()
+          -- Our positions hold only while this file is the same.
+          if is_over or not api.nvim_buf_is_loaded(bufnr) or vim.b[bufnr].changedtick ~= tick then
+            return finish(err)
+          end
+          ask()
+        end, RETRY_MS)
       end, bufnr)
+      if not is_sent then
+        finish({ message = "It has stopped." })
+      end
     end
     ask()
     vim.defer_fn(function()
-      if not answer then
-        answer = { err = { message = "It did not answer in time." } }
-        finish()
-        if id then
-          client:cancel_request(id)
-        end
+      if pending and not is_over then
+        client:cancel_request(pending)
       end
-    end, is_sent and REQUEST_MS or 0)
+      finish({ message = "It did not answer in time." })
+    end, REQUEST_MS)
   end
 end
 

@@ -54,3 +54,45 @@ test("the wait for diagnostics ends with a server's answer, or with a silence th
 		expect(await nvim.lua(CHANGE, "bad", 20_000), kind).toEqual([1, true]);
 	}
 });
+
+/** Asks a server that drops the first request, while `meanwhile` runs. Gives what it heard, and the outcome. */
+const DROPPED = `local meanwhile = ...
+local heard, outcome = {}, nil
+local other, buf = vim.fn.bufnr("#"), vim.api.nvim_get_current_buf()
+local server = vim.lsp.start({ name = "dropping", flags = { debounce_text_changes = 60000 }, cmd = function()
+	return {
+		request = function(method, _, reply)
+			if method == "ask" then table.insert(heard, method) end
+			vim.schedule(function()
+				if method ~= "ask" then return reply(nil, { capabilities = { textDocumentSync = 1 } }) end
+				if #heard > 1 then return reply(nil, "answer") end
+				vim.cmd(meanwhile:format(other))
+				reply({ code = -32801, message = "modified" })
+			end)
+			return true, 1
+		end,
+		notify = function(method, params)
+			if method == "textDocument/didChange" then table.insert(heard, params.contentChanges[1].text) end
+			return true
+		end,
+		is_closing = function() return false end,
+		terminate = function() end,
+	}
+end }, { reuse_client = function() return false end })
+vim.wait(60000, function() return vim.lsp.get_client_by_id(server).initialized end, 5)
+vim.lsp.buf_attach_client(other, server)
+local request = { path = vim.api.nvim_buf_get_name(buf), server = server, method = "ask", json = "{}" }
+require("pinion.editor.lsp").request(request)(function(result, err) outcome = err or result.json end)
+vim.wait(60000, function() return outcome ~= nil end, 5)
+return { heard, outcome }`;
+
+test("a dropped request is made again on the other files' latest text, unless its own file has gone", async () => {
+	const { box, neovim } = await world();
+	const nvim = await neovim();
+	await open(nvim, box.write("other", "old\n"));
+	await open(nvim, box.write("asked", "text\n"));
+	const typing = 'call setbufline(%d, 1, "new") | call setbufline(bufnr("#"), 1, "newer")';
+	const [heard, outcome] = await nvim.lua(DROPPED, typing);
+	expect([...heard.slice(-2), outcome]).toEqual(["newer\n", "ask", '"answer"']);
+	expect(await nvim.lua(DROPPED, "bwipeout!")).toEqual([["ask"], "dropping: modified"]);
+});
