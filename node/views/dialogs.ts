@@ -72,9 +72,9 @@ export async function choose<T>(
 			},
 		],
 	};
-	// A picker has no place for a message.
+	// A picker has no place for a message, and cannot tell going back from quitting.
 	const labels = rows.map((row) => row.text);
-	const picked = views.pick && !message ? await views.pick(title, labels, { signal }) : "absent";
+	const picked = views.pick && !message && !onQuit ? await views.pick(title, labels, { signal }) : "absent";
 	const index = picked === "absent" ? await views.show(list, { signal }) : picked;
 	return index === undefined ? undefined : choices[index]?.value;
 }

@@ -113,6 +113,10 @@ test("a plain choice goes to the user's picker, and keys can be rebound", async 
 	await at(":n");
 	await nvim.lua("vim.ui.select = function(items, _, done) done(items[2], 2) end");
 	expect(await choose(views, { title: "Theirs", choices: choices("a", "b") })).toBe("b");
+	const step = choose(views, { title: "One of a series", choices: choices("a", "b"), onQuit() {} });
+	await nvim.sees("One of a series");
+	await nvim.keys("<C-y>");
+	expect(await step).toBe("a");
 });
 
 test("a question spares a half-typed prompt and another terminal, and waits out text lock", async () => {

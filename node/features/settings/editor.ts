@@ -68,7 +68,7 @@ export async function editSettings(views: Views, site: Site, scope: Scope): Prom
 		preview: (key) => [
 			SETTINGS[key].description,
 			...reading.layers[key].map((layer): Paragraph => {
-				const text = `${shown(layer.value)} (${layer.origin}: ${layer.source})`;
+				const text = `${shown(layer.value) || "empty"} (${layer.origin}: ${layer.source})`;
 				if (layer.problem) return { prefix: "! ", text: `${text} is ignored: ${layer.problem}`, style: "warning" };
 				return layer === inForce(reading.layers[key]) ? { prefix: "• ", text } : { prefix: "  ", text, style: "muted" };
 			}),
