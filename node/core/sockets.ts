@@ -9,6 +9,8 @@ import { isAlive } from "./processes.ts";
 
 /** macOS allows 103 bytes in a socket's path. This leaves room for our folder and a short name. */
 const MAX_BASE_BYTES = 50;
+/** For replies, and for a listener that names no lower limit. */
+const MOST_FRAME_BYTES = 256 * 2 ** 20;
 
 export interface Peer {
 	rpc: MessageConnection;
@@ -23,7 +25,7 @@ export interface Listener {
 	close(): void;
 }
 
-function peerOn(socket: Socket, mostBytes = Number.POSITIVE_INFINITY): Peer {
+function peerOn(socket: Socket, mostBytes = MOST_FRAME_BYTES): Peer {
 	// The library would gather a frame of any size, so this counts what has come since the last whole one.
 	let gathered = 0;
 	const rpc = createMessageConnection(socket, socket, undefined, {

@@ -1,5 +1,7 @@
 // What the model is asked for a range, and what its reply means for it.
+
 import { fenced, findFences } from "../../core/fences.ts";
+import { requireAtMost } from "../../core/limits.ts";
 import { displayPath } from "../../core/paths.ts";
 import type { Rewrite } from "../../editor/protocol/context.ts";
 
@@ -20,6 +22,7 @@ function selectionOf({ text, block }: Rewrite): string {
 export function questionFor(rewrite: Rewrite, cwd: string): string {
 	const { instruction, path, filetype, before, text, after, block } = rewrite;
 	if (text.length > MOST_CHARACTERS) throw new Error("The range is over the limit of 200,000 characters.");
+	requireAtMost(MOST_CHARACTERS, "An instruction", instruction);
 	const part = (title: string, body: string) => `${title}:\n${fenced(body.toWellFormed(), filetype)}`;
 	const parts = [
 		`File: ${path ? displayPath(path, cwd) : "an unnamed buffer"}`,

@@ -15,29 +15,22 @@ import { routes } from "./routes.ts";
 /** It ends by itself once it has had no session for this long. */
 const LONELY_MS = 30 * 60_000;
 
-/** Room for a page of the longest messages. */
-const MOST_FRAME_BYTES = 256 * 2 ** 20;
-
 async function start(wanted: number): Promise<void> {
 	const [hub, keys] = [new Hub(), new Keys()];
 	const server = serve({ fetch: routes(hub, keys).fetch, hostname: "127.0.0.1", port: wanted });
 	await once(server, "listening");
 	const { port } = server.address() as AddressInfo;
-	const { path } = await listen(
-		"web",
-		(peer) => {
-			hub.admit(peer);
-			peer.rpc.onRequest("pages", ({ on = [], off }: { on?: Page[]; off?: Page[] }): Serving => {
-				hub.serve([...hub.pages, ...on].filter((page) => !off?.includes(page)));
-				if (off && hub.pages.length === 0) {
-					server.close();
-					setTimeout(process.exit, 50);
-				}
-				return { pages: hub.pages, port, token: keys.token, ticket: keys.issueTicket(), sessions: hub.list().length };
-			});
-		},
-		MOST_FRAME_BYTES,
-	);
+	const { path } = await listen("web", (peer) => {
+		hub.admit(peer);
+		peer.rpc.onRequest("pages", ({ on = [], off }: { on?: Page[]; off?: Page[] }): Serving => {
+			hub.serve([...hub.pages, ...on].filter((page) => !off?.includes(page)));
+			if (off && hub.pages.length === 0) {
+				server.close();
+				setTimeout(process.exit, 50);
+			}
+			return { pages: hub.pages, port, token: keys.token, ticket: keys.issueTicket(), sessions: hub.list().length };
+		});
+	});
 	await updateState(addressFile(), (state) => Object.assign(state, { pid: process.pid, socket: path }));
 	process.on("exit", () => rmSync(addressFile(), { force: true })).on("SIGTERM", () => process.exit());
 	const lonely = setInterval(() => hub.list().length === 0 && process.exit(), LONELY_MS);
