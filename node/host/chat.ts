@@ -65,7 +65,7 @@ export class Chat {
 	/** What a built-in command is doing, for the footer. */
 	#task: string | undefined;
 	#questions = 0;
-	/** Counting takes time in the session's length, so a run counts only after each answer. */
+	/** Counting takes time in the session's length, so a run counts only after each answer or summary. */
 	#stats: SessionStats | undefined;
 	#opening: Opening;
 	#runtime: AgentSessionRuntime | undefined;
@@ -269,7 +269,7 @@ export class Chat {
 		if (STREAMING.has(event.type)) return;
 		if (event.type === "queue_update") this.footer.queue = event;
 		else if (event.type === "message_start" && event.message.role === "user") void settleUnclaimed(this);
-		else if (event.type === "turn_end") this.#stats = undefined;
+		else if (event.type === "turn_end" || event.type === "compaction_end") this.#stats = undefined;
 		else if (event.type === "agent_start") this.#fire("Started", {});
 		else if (event.type === "tool_execution_start")
 			this.#fire("ToolCall", { tool: event.toolName, id: event.toolCallId });
