@@ -12,6 +12,7 @@ import {
 	statSync,
 	writeFileSync,
 } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { hasCode } from "./errors.ts";
@@ -20,6 +21,8 @@ import { isAlive } from "./processes.ts";
 
 interface Claim {
 	pid: number;
+	/** Where that id means something. The WebUI leaves it out. */
+	host?: string;
 	token: string;
 	state: "pending" | "active";
 }
@@ -27,6 +30,8 @@ interface Claim {
 const RETRY_MS = 25;
 /** A record that does not parse may be half written, until it is this old. */
 const TORN_MS = 1000;
+/** The record of another machine or container, whose processes we cannot see, counts until it is this old. */
+const FOREIGN_MS = 60_000;
 /** A record means nothing after a crash, so it is not flushed, which on a busy disk would stop the process. */
 const PRIVATE = { flag: "wx", mode: 0o600 };
 
@@ -47,8 +52,10 @@ function contenders(folder: string): Claim[] {
 		const path = join(folder, name);
 		try {
 			const claim = parseClaim(readFileSync(path, "utf8"));
-			if (claim && isAlive(claim.pid)) return [claim];
-			if (claim || Date.now() - statSync(path).mtimeMs >= TORN_MS) rmSync(path, { force: true });
+			const age = Date.now() - statSync(path).mtimeMs;
+			const isForeign = claim?.host !== undefined && claim.host !== hostname();
+			if (claim && (isForeign ? age < FOREIGN_MS : isAlive(claim.pid))) return [claim];
+			if (claim || age >= TORN_MS) rmSync(path, { force: true });
 		} catch (error) {
 			if (!hasCode(error, "ENOENT")) throw error;
 		}
@@ -64,7 +71,8 @@ export async function withLock<R>(
 	const createdAt = Date.now();
 	const token = `${process.pid}-${createdAt}-${randomBytes(8).toString("hex")}`;
 	const record = join(folder, `${token}.json`);
-	const textOf = (state: Claim["state"]) => `${JSON.stringify({ pid: process.pid, token, state, createdAt })}\n`;
+	const textOf = (state: Claim["state"]) =>
+		`${JSON.stringify({ pid: process.pid, host: hostname(), token, state, createdAt })}\n`;
 
 	function enter(): boolean {
 		try {

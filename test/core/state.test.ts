@@ -129,3 +129,14 @@ test("a living holder's lock is respected however old, and a torn record is clea
 	expect(readState(path)).toEqual({ a: 1 });
 	expect(existsSync(`${path}.lock`)).toBe(false);
 });
+
+test("another machine's lock is respected for a minute, though its process is not here", async () => {
+	const box = sandbox();
+	const path = box.write("file.json", {});
+	const held = box.write("file.json.lock/1.json", { pid: 2 ** 30, host: "elsewhere", token: "t", state: "active" });
+	const write = () => updateState(path, (data) => Object.assign(data, { a: 1 }), { timeout: 100 });
+	await expect(write()).rejects.toThrow("Timed out");
+	utimesSync(held, 1, 1);
+	await write();
+	expect(readState(path)).toEqual({ a: 1 });
+});
