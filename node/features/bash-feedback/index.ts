@@ -6,7 +6,11 @@ import type { Kit } from "../kit.ts";
 const IMPLAUSIBLE_SECONDS = 1000;
 const CAPPED_SECONDS = 300;
 
-const GUIDELINES = ["Before ending, check the request's whole scope", "Finish feasible work, or name the blocker"];
+const GUIDELINES = [
+	"Before ending, check the request's whole scope",
+	"Finish feasible work, or name the blocker",
+	`A bash timeout of ${IMPLAUSIBLE_SECONDS} s or more becomes ${CAPPED_SECONDS}; give a longer command none`,
+];
 
 export function bashFeedback({ pi, tools }: Kit): void {
 	const isPis = () => pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source === "builtin";
