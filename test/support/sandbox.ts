@@ -1,5 +1,5 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -63,10 +63,11 @@ export function createSandbox(url, settings = {}) {
 		write,
 		read: (path, encoding = "utf8") => readFileSync(resolve(project, path), encoding),
 		/** Every file in the sandbox that holds `text`. */
-		filesHolding: (text) =>
-			readdirSync(base, { recursive: true, withFileTypes: true })
-				.map((entry) => entry.isFile() && join(entry.parentPath, entry.name))
-				.filter((path) => path && existsSync(path) && readFileSync(path).includes(text)),
+		filesHolding(text) {
+			// grep passes over what goes while it looks, as the journal's working folders do.
+			const { stdout } = spawnSync("grep", ["-rlsF", "--devices=skip", "--", text, base], { encoding: "utf8" });
+			return stdout.split("\n").filter(Boolean);
+		},
 		git: (...args) => execFileSync("git", args, { cwd: project, env, encoding: "utf8", stdio: "pipe" }),
 		// Processes that are still ending may write here for a moment.
 		remove: () => rm(base, { recursive: true, force: true, maxRetries: 20 }),
