@@ -8,8 +8,6 @@ local CONNECT_POLL_MS = 10
 --- A host that ignores the request to end is killed after this long.
 local KILL_MS = 4000
 local LOG_BYTES = 1024 * 1024
---- Left alone, V8 keeps 30 to 60 MB for new objects, which makes the host no faster.
-local SMALL_NURSERY = "--max-semi-space-size=3"
 
 M.log = vim.fs.joinpath(vim.fn.stdpath("log") --[[@as string]], "pinion.log")
 
@@ -107,7 +105,7 @@ local function spawn(run, install)
   local process, pid
   ---@diagnostic disable-next-line: missing-fields
   process, pid = vim.uv.spawn(command[1], {
-    args = { SMALL_NURSERY, unpack(command, 2) },
+    args = vim.list_slice(command, 2),
     env = env:totable(),
     cwd = require("pinion.folder").existing(),
     stdio = { nil, log, log },

@@ -9,6 +9,7 @@ import { Chat } from "./chat.ts";
 import { announceCommands, suggest } from "./completion.ts";
 import { followEnvironment } from "./environment.ts";
 import { pressShortcut } from "./extensions/shortcuts.ts";
+import { shrinkWhenIdle } from "./idle-memory.ts";
 import { jump } from "./jump.ts";
 import { Seat } from "./seat.ts";
 import { settle, settleUnclaimed } from "./settle.ts";
@@ -38,6 +39,7 @@ export class Host {
 		adopt(this.#seat.editor, process.env.NVIM ?? "");
 		// Extensions throw from timers and callbacks, where Pi cannot catch it. That must not end every session.
 		process.on("uncaughtException", (error) => this.#report(error));
+		shrinkWhenIdle(this.#seat, () => this.#isWorking());
 		await Promise.race([this.#serve(nextConnection), stopped]);
 		const closing = Promise.allSettled([...this.#chats.values()].map((chat) => chat.close()));
 		await Promise.race([closing, delay(SHUTDOWN_MS)]);
@@ -59,10 +61,13 @@ export class Host {
 	}
 
 	/** A question that nobody answers counts as nothing happening. */
+	#isWorking(): boolean {
+		return [...this.#chats.values()].some((chat) => chat.working && !chat.waiting);
+	}
+
 	async #unlessIdle(connection: Promise<Socket>, idleMs: number): Promise<Socket | undefined> {
 		const idle = Promise.withResolvers<undefined>();
-		const isWorking = () => [...this.#chats.values()].some((chat) => chat.working && !chat.waiting);
-		const timer = setInterval(() => isWorking() || idle.resolve(undefined), idleMs);
+		const timer = setInterval(() => this.#isWorking() || idle.resolve(undefined), idleMs);
 		const postpone = () => timer.refresh();
 		this.#seat.on("changed", postpone);
 		const socket = await Promise.race([connection, idle.promise]);
