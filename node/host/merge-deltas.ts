@@ -3,16 +3,18 @@ import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
 
 type Delta = Extract<AssistantMessageEvent, { delta: string }>;
 
-/** Shorter than a frame, so nothing shows later for it. */
-const MERGE_MS = 20;
+/** A little longer than a frame, so that what is let through is drawn at once. */
+const MERGE_MS = 66;
 
 /** Joins the pieces of one text that a stream gets in quick succession. Order and content stay as they are. */
 function mergeDeltas(stream: AssistantMessageEventStream): AssistantMessageEventStream {
 	const [push, end] = [stream.push.bind(stream), stream.end.bind(stream)];
 	let held: Delta | undefined;
 	let timer: NodeJS.Timeout | undefined;
+	let released = Number.NEGATIVE_INFINITY;
 	function release(): void {
 		clearTimeout(timer);
+		if (held) released = performance.now();
 		if (held) push(held);
 		held = undefined;
 	}
@@ -24,7 +26,7 @@ function mergeDeltas(stream: AssistantMessageEventStream): AssistantMessageEvent
 		release();
 		if (!("delta" in event)) return push(event);
 		held = event;
-		timer = setTimeout(release, MERGE_MS);
+		timer = setTimeout(release, Math.max(0, released + MERGE_MS - performance.now()));
 	};
 	stream.end = (result) => {
 		release();
