@@ -26,7 +26,7 @@ const TABS = [
 	{ label: "Everything", level: EVERYTHING },
 ];
 /** Opening the journal may start git, which the first screen should not wait for. */
-const FILES_DELAY_MS = 50;
+const FILES_DELAY_MS = 200;
 const PREVIEW_CHARACTERS = 4000;
 const MOST_LABEL_CHARACTERS = 1000;
 const [WHO_WIDTH, TEXT_WIDTH, MARKS_WIDTH] = [7, 200, 22];
