@@ -10,7 +10,7 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
 /** The time of the first flush whose grid holds `marker`. */
 export function visible(nvim, marker) {
 	return new Promise((resolve, reject) => {
-		const timer = setTimeout(() => reject(new Error(`${marker} never showed:\n${nvim.screen.text}`)), 120_000);
+		const timer = setTimeout(() => reject(new Error(`${marker} never showed:\n${nvim.screen.text}`)), 60_000);
 		nvim.screen.onFlush = () => {
 			if (!nvim.screen.rows.some((row) => row.includes(marker))) return;
 			clearTimeout(timer);

@@ -24,7 +24,17 @@ const burst = (count) => async (rig, subject) => {
 	return { "ms to last token": shown - at, "ms longest stall": await slowest() };
 };
 
+async function pacedUndrawn(rig, subject, text) {
+	const pi = rig.pi(subject);
+	await pi.say("hello");
+	await rig.script({ text }, 500);
+	const before = cpuSeconds(pi.pid);
+	await pi.say("more");
+	return { "s of CPU": cpuSeconds(pi.pid) - before };
+}
+
 const paced = (seconds) => async (rig, subject) => {
+	if (subject.cli) return pacedUndrawn(rig, subject, deltas(seconds * 500, MARKER));
 	const nvim = await warm(rig, subject);
 	await rig.script({ text: deltas(seconds * 500, MARKER) }, 500);
 	const before = cpuSeconds(nvim.pid);
@@ -41,7 +51,7 @@ export const streaming = [
 	{
 		rows: [5],
 		title: "500 deltas a second for 10 s",
-		subjects: ["pinion", "Pi's TUI", "pi.nvim unhighlighted"],
+		subjects: ["pinion", "Pi's TUI", "pi.nvim unhighlighted", "Pi's library alone"],
 		measure: paced(10),
 	},
 	{ rows: ["5b"], title: "the same for 40 s", subjects: ["pinion"], runs: 1, measure: paced(40) },
