@@ -9,28 +9,31 @@ export interface Row {
 	isActive: boolean;
 }
 
+/** Children are a linked list, newest first, since nearly every node has just one. */
 interface Node extends Row {
-	parent?: Node;
+	parent: Node | undefined;
 	/** Where its children hang, once it is placed: from itself if it is shown. */
-	anchor?: Fork;
-	children: Node[];
+	anchor: Fork | undefined;
+	youngest: Node | undefined;
+	elder: Node | undefined;
 }
 
-type Fork = Pick<Node, "children" | "isActive">;
+type Fork = Pick<Node, "youngest" | "isActive">;
 
 /** Lanes beyond this many characters are cut on the left. */
 const MOST_LANES = 12;
 
 /** The tree of the entries that are `shown`. Each of the rest hands its children up. It ends on any input. */
 function grow(entries: SessionEntry[], leaf: string | null, shown: (entry: SessionEntry) => boolean): Fork {
-	const root: Fork = { children: [], isActive: true };
+	const root: Fork = { youngest: undefined, isActive: true };
 	const nodes = new Map<string | null, Node>();
-	for (const entry of entries) {
-		nodes.set(entry.id, { entry, graph: "", isActive: false, parent: undefined, anchor: undefined, children: [] });
-	}
+	const none = undefined;
+	entries.forEach((entry) => {
+		nodes.set(entry.id, { entry, graph: "", isActive: false, parent: none, anchor: none, youngest: none, elder: none });
+	});
 	// A parent comes first in the file, unless that was mended.
 	const unplaced: Node[] = [];
-	for (const last of nodes.values()) {
+	nodes.forEach((last) => {
 		let above: Node | undefined = last;
 		for (; above && !above.anchor; above = above.parent) {
 			above.anchor = root;
@@ -40,12 +43,13 @@ function grow(entries: SessionEntry[], leaf: string | null, shown: (entry: Sessi
 		let anchor = above?.anchor ?? root;
 		for (let node = unplaced.pop(); node; node = unplaced.pop()) {
 			if (shown(node.entry)) {
-				anchor.children.push(node);
+				node.elder = anchor.youngest;
+				anchor.youngest = node;
 				anchor = node;
 			}
 			node.anchor = anchor;
 		}
-	}
+	});
 	for (let node = nodes.get(leaf); node && !node.isActive; node = node.parent) node.isActive = true;
 	return root;
 }
@@ -53,14 +57,14 @@ function grow(entries: SessionEntry[], leaf: string | null, shown: (entry: Sessi
 export function layOut(entries: SessionEntry[], leaf: string | null, shown: (entry: SessionEntry) => boolean): Row[] {
 	const rows: Row[] = [];
 	const stack: { node: Node; lead: string; lanes: string }[] = [];
-	function pushChildren({ children, isActive }: Fork, lanes: string): void {
+	function pushChildren({ youngest, isActive }: Fork, lanes: string): void {
 		// Past the leaf, nothing goes straight on.
-		const straight = isActive ? children.find((child) => child.isActive) : children.at(-1);
+		let straight = youngest;
+		while (isActive && straight && !straight.isActive) straight = straight.elder;
 		if (straight) stack.push({ node: straight, lead: lanes, lanes });
-		if (straight && children.length === 1) return;
-		const sides = children.filter((child) => child !== straight).reverse();
-		for (const [index, node] of sides.entries()) {
-			const [lead, lane] = index === 0 && !straight ? ["╰─", "  "] : ["├─", "│ "];
+		for (let node = youngest; node; node = node.elder) {
+			if (node === straight) continue;
+			const [lead, lane] = node === youngest && !straight ? ["╰─", "  "] : ["├─", "│ "];
 			stack.push({ node, lead: (lanes + lead).slice(-MOST_LANES), lanes: (lanes + lane).slice(-MOST_LANES) });
 		}
 	}
