@@ -2,6 +2,7 @@
 // which Node then loads itself: with no transpiling, and with each feature's heavy code left until it is used.
 import { createRequire } from "node:module";
 import * as ai from "@earendil-works/pi-ai";
+import * as compat from "@earendil-works/pi-ai/compat";
 import * as agent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
 import * as typebox from "typebox";
@@ -10,6 +11,7 @@ import * as typeboxValue from "typebox/value";
 export default function pinion(pi: agent.ExtensionAPI): void {
 	Reflect.set(globalThis, Symbol.for("pinion.pi-modules"), {
 		"@earendil-works/pi-ai": ai,
+		"@earendil-works/pi-ai/compat": compat,
 		"@earendil-works/pi-coding-agent": agent,
 		"@earendil-works/pi-tui": tui,
 		typebox,

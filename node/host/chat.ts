@@ -8,6 +8,7 @@ import {
 	type SessionStats,
 } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../core/errors.ts";
+import { warmUp } from "../core/warm-up.ts";
 import type { Editor } from "../editor/editor.ts";
 import type { ChatEvents, ChatState, Placing } from "../editor/protocol/chat.ts";
 import { ansi } from "../transcript/ansi.ts";
@@ -27,7 +28,6 @@ import { openSession } from "./open-session.ts";
 import { refreshModels, runtimeFactory } from "./runtime.ts";
 import type { Seat } from "./seat.ts";
 import { settleUnclaimed } from "./settle.ts";
-import { warmUp } from "./warm-up.ts";
 
 type Opening = ChatEvents["chat.open"];
 

@@ -4,7 +4,7 @@ import type { ModelRuntime } from "@earendil-works/pi-coding-agent";
 type Delta = Extract<AssistantMessageEvent, { delta: string }>;
 
 /** A little longer than a frame, so that what is let through is drawn at once. */
-const MERGE_MS = 66;
+export const MERGE_MS = 66;
 
 /** Joins the pieces of one text that a stream gets in quick succession. Order and content stay as they are. */
 function mergeDeltas(stream: AssistantMessageEventStream): AssistantMessageEventStream {

@@ -51,9 +51,3 @@ export function isSettling(session: AgentSession): boolean {
 export function isPreparing(session: AgentSession): boolean {
 	return Reflect.get(session, "_promptPreflightCount") > 0;
 }
-
-/** The option that makes the `fetch` which Pi has installed pass by any proxy. */
-export function withoutProxy(): object {
-	const { constructor: Dispatcher } = Reflect.get(globalThis, Symbol.for("undici.globalDispatcher.2"));
-	return { dispatcher: new Dispatcher({ noProxy: "*" }) };
-}

@@ -16,9 +16,11 @@ import {
 	type SessionManager,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
+import { intercept } from "../core/http.ts";
 import { resolvePath } from "../core/paths.ts";
 import { features } from "../extension.ts";
 import type { Views } from "../views/types.ts";
+import { joinChunks } from "./join-chunks.ts";
 import { mergeDeltasOf } from "./merge-deltas.ts";
 import { configureHttp, llamaExtension } from "./pi.ts";
 import { decideTrust, knownTrust } from "./trust.ts";
@@ -88,7 +90,7 @@ export function runtimeFactory({ askTrust, onProgress, views }: Frontend): Creat
 		const settingsManager = SettingsManager.create(cwd, agentDir, { projectTrusted: trusted ?? false });
 		const proxy = settingsManager.getGlobalSettings().httpProxy?.trim();
 		if (proxy) for (const name of ["HTTP_PROXY", "HTTPS_PROXY"]) process.env[name] ??= proxy;
-		httpConfigured ??= configureHttp(settingsManager.getHttpIdleTimeoutMs());
+		httpConfigured ??= configureHttp(settingsManager.getHttpIdleTimeoutMs()).then(() => intercept(joinChunks));
 		await httpConfigured;
 		const services = await createAgentSessionServices({
 			cwd,

@@ -126,6 +126,21 @@ test("provider errors and retries are put in words", async () => {
 	expect(text).not.toContain("{");
 });
 
+test("every piece of a fast answer shows, in order, when its stream pauses and when it is cut", async () => {
+	const { model, neovim } = await world();
+	const nvim = await neovim();
+	const pieces = (from) => Array.from({ length: 300 }, (_, n) => `é${from + n} `);
+	const rest = gate();
+	model.script({ text: [...pieces(0), rest, ...pieces(300)], cut: true });
+	await nvim.command("Pi prompt go");
+	await nvim.sees("é299");
+	rest.open();
+	await nvim.settled(1);
+	expect((await nvim.textOf("pinion-chat")).match(/é\d+/g)).toEqual(
+		[...pieces(0), ...pieces(300)].map((p) => p.trim()),
+	);
+});
+
 test("a finished answer reaches the foot of its window, and wrapped items hang", async () => {
 	const { model, neovim } = await world();
 	const nvim = await neovim({ width: 80, height: 24 });

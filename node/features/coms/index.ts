@@ -61,6 +61,8 @@ export function coms(kit: Kit, tasks: PeerTasks): void {
 			throw error;
 		}
 		kit.tools.activate(COMS);
+		// A peer may be the first to prompt this session. If the rehearsal fails, that prompt only takes longer.
+		import("../../core/warm-up.ts").then(({ warmUp }) => warmUp(live.session)).catch(() => {});
 		return `📡 Online as ${identity.name}. Peers' messages will start turns here. /coms window shows who else is.`;
 	}
 

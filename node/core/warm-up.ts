@@ -1,10 +1,10 @@
-// Most of a first prompt's time goes into loading and compiling code, so one is rehearsed while the user still types.
+// Most of a first prompt's time goes into loading and compiling code, so one is rehearsed while a session waits for it.
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { streamSimple } from "@earendil-works/pi-ai/compat";
 import { type AgentSession, type ModelRuntime, SessionManager } from "@earendil-works/pi-coding-agent";
-import { bareSession } from "../core/bare-session.ts";
-import { withoutProxy } from "./pi.ts";
+import { bareSession } from "./bare-session.ts";
+import { withoutProxy } from "./http.ts";
 
 /** The APIs that talk to nothing but a model's base URL. Others may look for cloud credentials first. */
 const SELF_CONTAINED = [

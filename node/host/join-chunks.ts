@@ -1,0 +1,53 @@
+import { MERGE_MS } from "./merge-deltas.ts";
+
+/** The part of undici's `DispatchHandler` that is taken over. */
+interface Handler {
+	onResponseStart?(controller: unknown, status: number, headers: Record<string, unknown>, text?: string): void;
+	onResponseData?(controller: unknown, chunk: Buffer): void;
+	onResponseEnd?(controller: unknown, trailers: unknown): void;
+	onResponseError?(controller: unknown, error: Error): void;
+}
+export type Dispatch = (request: unknown, handler: Handler) => boolean;
+
+/** A stream's first chunks are not held, so that its first words show at once. */
+const PROMPT_CHUNKS = 16;
+const MOST_BYTES = 16_384;
+
+function holdChunks(handler: Handler): void {
+	const [data, end, fail] = [handler.onResponseData, handler.onResponseEnd, handler.onResponseError];
+	const held: Buffer[] = [];
+	let [count, bytes] = [0, 0];
+	let timer: NodeJS.Timeout | undefined;
+	function release(controller: unknown): void {
+		clearTimeout(timer);
+		[timer, bytes] = [undefined, 0];
+		if (held.length > 0) data?.call(handler, controller, Buffer.concat(held.splice(0)));
+	}
+	handler.onResponseData = (controller, chunk) => {
+		held.push(chunk);
+		bytes += chunk.length;
+		if (++count <= PROMPT_CHUNKS || bytes >= MOST_BYTES) release(controller);
+		else timer ??= setTimeout(release, MERGE_MS, controller);
+	};
+	handler.onResponseEnd = (controller, trailers) => {
+		release(controller);
+		end?.call(handler, controller, trailers);
+	};
+	handler.onResponseError = (controller, error) => {
+		release(controller);
+		// A failure discards what has not been read yet.
+		setImmediate(() => fail?.call(handler, controller, error));
+	};
+}
+
+/** An undici interceptor. A provider's code takes several times longer over events that come one by one. */
+export function joinChunks(dispatch: Dispatch): Dispatch {
+	return (request, handler) => {
+		const start = handler.onResponseStart;
+		handler.onResponseStart = (controller, status, headers, text) => {
+			if (String(headers["content-type"]).startsWith("text/event-stream")) holdChunks(handler);
+			start?.call(handler, controller, status, headers, text);
+		};
+		return dispatch(request, handler);
+	};
+}
