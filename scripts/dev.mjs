@@ -54,7 +54,7 @@ const commands = {
 		return run(node, ["node_modules/vitest/vitest.mjs", "run", ...args], env);
 	},
 	async bench(args) {
-		const { node, env } = await setUp();
+		const { node, env } = await setUp("lua-language-server");
 		return run(node, ["test/bench/main.ts", ...args], env);
 	},
 	async lint(args) {

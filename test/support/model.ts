@@ -21,8 +21,9 @@ export function gate() {
 /**
  * A scripted OpenAI-compatible server on loopback. Each request takes the next reply of the script, or "ok". A reply is
  * - a string;
- * - `{ thinking?, text?, calls?: [{ name, args }], usage?, cut? }`, where `text` may list pieces, pauses in
- *   milliseconds and promises to wait for, and `cut` drops the connection in place of finishing;
+ * - `{ thinking?, text?, calls?: [{ name, args }], argumentsBy?, usage?, cut? }`, where `text` may list pieces, pauses
+ *   in milliseconds and promises to wait for, `argumentsBy` streams each call in pieces of that length, and
+ *   `cut` drops the connection in place of finishing;
  * - `{ status, error }`, for an HTTP failure;
  * - or a function from the request's body to one of those.
  * Like a real model it calls only declared tools: for any other, the request fails and `faults` says so.
@@ -60,8 +61,10 @@ export async function startModel() {
 			}
 		}
 		for (const [index, { name, args }] of (reply.calls ?? []).entries()) {
-			const fn = { name, arguments: JSON.stringify(args) };
+			const [first, ...rest] = JSON.stringify(args).match(new RegExp(`.{1,${reply.argumentsBy ?? ""}}`, "gs"));
+			const fn = { name, arguments: first };
 			send({ tool_calls: [{ index, id: `call_${++callCount}`, type: "function", function: fn }] });
+			for (const piece of rest) send({ tool_calls: [{ index, function: { arguments: piece } }] });
 		}
 		if (reply.cut) return response.socket?.end();
 		send({}, reply.calls ? "tool_calls" : "stop", reply.usage ?? { prompt_tokens: 1000, completion_tokens: 100 });

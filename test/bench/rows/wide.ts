@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { ROOT } from "../../support/sandbox.ts";
 import { now } from "../measure.ts";
+import { editor } from "../wide/editor.ts";
 import { changeSources, LAST_MESSAGE, SIZES, writeSources, writeState } from "../wide/project.ts";
 import { session } from "../wide/session.ts";
 import { served } from "./browser.ts";
@@ -47,6 +48,13 @@ export const wide = Object.entries(SIZES).flatMap(([name, size]) => {
 			title: `ms in a session, ${name}`,
 			subjects: ["pinion", "Pi's TUI with pinion"],
 			measure: session(size),
+		},
+		{
+			...each,
+			rows: [...each.rows, `editor-${name.split(" ")[0]}`],
+			title: `ms beside open files, ${name}`,
+			subjects: ["pinion", "Pi's TUI with pinion"],
+			measure: editor(size),
 		},
 		{
 			...each,

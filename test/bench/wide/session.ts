@@ -1,23 +1,9 @@
 // Each tool and command in one session, as a model and a user would run them.
-import { existsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { call } from "../../support/model.ts";
 import { ROOT } from "../../support/sandbox.ts";
-import { cpuSeconds, now, visible, watchStalls } from "../measure.ts";
-import { LAST_MESSAGE, pathOf, writeSources, writeState } from "./project.ts";
-
-/** Declares every tool, and at the end of each turn writes down how long its tool took. */
-const TIMER = `import { writeFileSync } from "node:fs";
-export default (pi) => {
-	let start, took;
-	pi.on("before_agent_start", () => pi.setActiveTools(pi.getAllTools().map(({ name }) => name)));
-	pi.on("tool_execution_start", () => void (start = performance.now()));
-	pi.on("tool_execution_end", ({ isError, result }) => void (took = { ms: performance.now() - start, error: isError && result }));
-	pi.on("agent_settled", () => {
-		if (took) writeFileSync(process.env.HOME + "/took" + process.env.TOOL++, JSON.stringify(took));
-		took = undefined;
-	});
-};`;
+import { watchStalls } from "../measure.ts";
+import { drive } from "./driver.ts";
+import { pathOf, writeSources, writeState } from "./project.ts";
 
 const peer = { target: "peer" };
 const lesson = "Weigh each parcel twice";
@@ -63,6 +49,7 @@ const tools = ({ files, changed }) => [
 	["coms_task_get", { ...peer, task_id: "4" }],
 	["coms_queue_inspect", peer],
 	["coms_send", { ...peer, prompt: "Hello" }],
+	["coms_tasks_create", { ...peer, tasks: [{ subject: "Weigh it", description: "" }] }],
 	["push-task", { prompt: "Look again" }],
 ];
 
@@ -70,60 +57,21 @@ const COMMANDS =
 	`status, tree, resume, fork, model, memory, tasks, cron list, async-status, coms window, coms-queue, tools,
 	pi-config-settings, rich-questions config, session, name Timed, discard-task, start-branch, cancel, start-fresh, return,
 	undo, review-status, approvals, repair, trail courier tariff, trail blast, export ../export.html, review-run,
-	reload, clone, new`.split(/,\s+/);
+	dream, compact, reload, clone, new`.split(/,\s+/);
 const IN_NEOVIM = ["nvim-changed-files", "review session", "review revert all", "review undo", "review close"];
 
-/** Waits until no process below Neovim uses the CPU. */
-async function quiet(nvim) {
-	for (let before = -1, used = 0; used - before > 0.025; used = cpuSeconds(nvim.pid)) {
-		before = used;
-		await delay(200);
-	}
-}
-
 export const session = (size) => async (rig, subject) => {
-	const { box } = rig;
-	const file = writeState(box, size);
-	writeSources(box, size);
+	const file = writeState(rig.box, size);
+	writeSources(rig.box, size);
 	await rig.pi({ cli: ["-e", ROOT] }).say("/coms start --cname peer");
-	box.write(`${box.agentDir}/extensions/timer.ts`, TIMER);
-	box.env.TOOL = "0";
-	const nvim = await rig.neovim(subject);
-	await nvim.keys(subject.resume(file));
-	await visible(nvim, LAST_MESSAGE);
-	const typed = (text) =>
-		subject.typed ? `<C-\\><C-n>:Pi ${text.startsWith("/") ? text.slice(1) : `prompt ${text}`}` : `<C-u>${text}`;
-
-	/** From Enter to the last screen that it causes. */
-	async function enter(text) {
-		await nvim.keys(typed(text));
-		await quiet(nvim);
-		let last = Number.NaN;
-		nvim.screen.onFlush = () => {
-			last = now();
-		};
-		const start = now();
-		await nvim.keys("<CR>");
-		await quiet(nvim);
-		return last - start;
-	}
-
-	await enter("/coms start");
-	const slowest = watchStalls(nvim);
-	const figures = {};
-	for (const [index, [name, args]] of tools(size).entries()) {
-		await rig.script(call(name, args));
-		await nvim.keys(`${typed("go")}<CR>`);
-		while (!existsSync(`${box.home}/took${index}`)) await delay(20);
-		await quiet(nvim);
-		const { ms, error } = JSON.parse(box.read(`${box.home}/took${index}`));
-		if (error) throw new Error(`${name}: ${JSON.stringify(error)}`);
-		figures[name] = ms;
-	}
+	const driver = await drive(rig, subject, file);
+	await driver.enter("/coms start");
+	const slowest = watchStalls(driver.nvim);
+	const figures = await driver.tools(tools(size));
 	for (const command of [...(subject.typed ? IN_NEOVIM : []), ...COMMANDS]) {
-		figures[`/${command}`] = await enter(`/${command}`);
+		figures[`/${command}`] = await driver.enter(`/${command}`);
 		// Closes any overlay. Pi's own UI takes two of these within half a second for a command.
-		await nvim.keys("<Esc>");
+		await driver.nvim.keys("<Esc>");
 		await delay(200);
 	}
 	return { ...figures, "Neovim's longest stall": await slowest() };
