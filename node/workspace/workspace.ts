@@ -11,6 +11,8 @@ export class Stale extends Error {}
 export type Recorder = (plans: Plan[]) => () => Promise<void>;
 
 const ATTEMPTS = 8;
+/** Neovim updates its buffers in one step, during which it takes no keys. */
+const MOST_SAVED_AT_ONCE = 20;
 
 /** Runs work that opens and commits files, and starts it over when they changed meanwhile. */
 export async function retryingStale<T>(work: () => Promise<T>): Promise<T> {
@@ -25,6 +27,14 @@ export async function retryingStale<T>(work: () => Promise<T>): Promise<T> {
 
 function stale(plans: Plan[]): Stale {
 	return new Stale(`${plans.map(({ file }) => file.path).join(", ")} kept changing, so nothing was written.`);
+}
+
+/** Past the first few, unmodified buffers follow their files afterwards, one at a time. */
+function planAll(edits: Edit[]): Plan[] {
+	const plans = edits.map(planEdit);
+	const saved = plans.filter(({ landing }) => landing === "saved buffer");
+	for (const plan of saved.slice(MOST_SAVED_AT_ONCE)) plan.update = undefined;
+	return plans;
 }
 
 const writeOf = ({ file, disk }: Plan): Write => ({ path: file.path, before: file.disk, after: disk });
@@ -64,7 +74,7 @@ export class Workspace {
 
 	/** Makes all of these edits, at most one for a file, or none. Throws `Stale` if a file has changed since `open`. */
 	async commit(edits: Edit[], record?: Recorder): Promise<Plan[]> {
-		let plans = edits.map(planEdit);
+		let plans = planAll(edits);
 		const buffers = this.#buffers();
 		buffers?.requireMergeable(plans.map(({ file }) => file.path));
 		const written = record?.(plans);

@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { PI_CLI, ROOT } from "../support/sandbox.ts";
 import { visible } from "./measure.ts";
 
-const terminal = (args) => `:terminal env -u NVIM '${process.execPath}' '${PI_CLI}' ${args}<CR>i`;
+const terminal = (args, env) => `:terminal ${env} '${process.execPath}' '${PI_CLI}' ${args}<CR>i`;
 
 function piNvim(path, more = "") {
 	return {
@@ -24,10 +24,10 @@ export function subjectsFrom(options) {
 		resumeRunning: (nvim, file) => nvim.keys(`/resume ${file}`),
 		typed: ":Pi prompt hello",
 	};
-	const tui = (args) => ({
+	const tui = (args, env = "env -u NVIM") => ({
 		plugins: [],
-		open: terminal(args),
-		resume: (file) => terminal(`${args} --session '${file}'`),
+		open: terminal(args, env),
+		resume: (file) => terminal(`${args} --session '${file}'`, env),
 		async resumeRunning(nvim) {
 			await nvim.keys("/resume<CR>");
 			await visible(nvim, "Question 0");
@@ -38,6 +38,7 @@ export function subjectsFrom(options) {
 		pinion,
 		"Pi's TUI": tui(""),
 		"Pi's TUI with pinion": tui(`-e '${ROOT}'`),
+		"Pi's TUI, linked": tui(`-e '${ROOT}'`, ""),
 		"pi-config": options["pi-config"] && {
 			cli: ["-e", options["pi-config"]],
 			// Its dashboard would listen on every interface.

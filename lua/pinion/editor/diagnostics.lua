@@ -11,6 +11,8 @@ local QUIET_MS, VERSIONED_QUIET_MS = 250, 50
 local DELAYS = 8
 --- A report this long after a change has some other cause.
 local UNRELATED_MS = 10000
+--- The rest of a large change's buffers are asked about a moment later, so that Neovim takes keys in between.
+local MOST_ASKED_AT_ONCE = 25
 local PULL, PUSH, PROBE = "textDocument/diagnostic", "textDocument/publishDiagnostics", "textDocument/hover"
 
 --- What one server has been told and has said about one buffer.
@@ -149,6 +151,7 @@ function M.settled(params)
   local loaded = lsp.loaded()
   ---@type table<string, { client: vim.lsp.Client, has_answered: fun(): boolean }>
   local asked = {}
+  local may_ask = 0
   ---@param path string
   ---@return boolean
   local function is_settled(path)
@@ -159,8 +162,11 @@ function M.settled(params)
     -- A buffer that was just loaded gets its servers a moment later.
     local answers = vim.tbl_map(function(client)
       local key = bufnr .. " " .. client.id
-      asked[key] = asked[key] or { client = client, has_answered = ask(client, bufnr, params.wait) }
-      return asked[key].has_answered()
+      if not asked[key] and may_ask > 0 then
+        may_ask = may_ask - 1
+        asked[key] = { client = client, has_answered = ask(client, bufnr, params.wait) }
+      end
+      return asked[key] ~= nil and asked[key].has_answered()
     end, vim.lsp.get_clients({ bufnr = bufnr }))
     return #answers > 0 and not vim.list_contains(answers, false)
   end
@@ -173,6 +179,7 @@ function M.settled(params)
   end
   return function(done)
     lsp.when(params.wait, function()
+      may_ask = MOST_ASKED_AT_ONCE
       return #vim.tbl_filter(is_settled, params.paths) == #params.paths
     end, function()
       for _, question in pairs(asked) do

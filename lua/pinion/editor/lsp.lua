@@ -1,5 +1,7 @@
 -- Passes the model's questions to Neovim's language servers. node/features/lsp/ writes them and reads the answers.
+local queue = require("pinion.editor.queue")
 local rpc = require("pinion.rpc")
+local slices = require("pinion.editor.slices")
 local tracked = require("pinion.editor.tracked")
 local windows = require("pinion.editor.windows")
 
@@ -104,18 +106,21 @@ end
 ---@param _ table
 ---@param chan integer
 function M.release(_, chan)
-  for bufnr, owner in pairs(borrowed) do
-    if owner == chan then
-      give_back(bufnr)
-    end
-  end
+  -- This call is itself in the queue, behind which all of its changes would gather and run in one go.
+  vim.schedule_wrap(slices.each)(vim.tbl_keys(borrowed), function(bufnr)
+    queue.push(function()
+      if borrowed[bufnr] == chan then
+        give_back(bufnr)
+      end
+    end)
+  end)
 end
 
 ---@param params { path: string }
 ---@param chan integer
 ---@return boolean
 function M.borrow(params, chan)
-  if M.loaded()[params.path] then
+  if vim.fn.bufloaded(params.path) == 1 then
     return false
   end
   if not vim.list_contains(vim.tbl_values(borrowed), chan) then

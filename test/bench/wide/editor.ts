@@ -1,7 +1,7 @@
 // What involves open buffers and a language server, and what a model sends or gets in bulk.
 import { edit } from "../../support/editing.ts";
 import { call } from "../../support/model.ts";
-import { now, watchStalls } from "../measure.ts";
+import { watchStalls } from "../measure.ts";
 import { drive, quiet } from "./driver.ts";
 import { changeSources, writeSources, writeState } from "./project.ts";
 
@@ -28,8 +28,8 @@ export const editor = (size) => async (rig, subject) => {
 	const { box } = rig;
 	const file = writeState(box, size);
 	box.write("lib.lua", "function greet(name)\n  return name\nend\n");
-	box.write("main.lua", 'print(greet(undefined))\n');
-	for (let n = 0; n < size.changed; n++) box.write(`lua/use${n}.lua`, `print(greet("${n}"))\n`);
+	box.write("main.lua", "print(greet(undefined))\n");
+	for (let n = 0; n < size.changed - 2; n++) box.write(`lua/use${n}.lua`, `print(greet("${n}"))\n`);
 	writeSources(box, size);
 	changeSources(box, size);
 	const driver = await drive(rig, subject, file, (nvim) => openFiles(box, nvim));
@@ -45,12 +45,12 @@ export const editor = (size) => async (rig, subject) => {
 	await note("bash, merged into it", () => driver.run(call("bash", { command: "echo // end >> long.ts" })));
 	await note("bash, long output", () => driver.run(call("bash", { command: `seq ${size.lines * 100}` })));
 	await note("write, streamed", async () => {
-		const start = now();
 		const content = "export const answer = 42;\n".repeat(size.lines / 5);
-		await driver.run({ ...call("write", { path: "new.ts", content }), argumentsBy: 10 });
-		return now() - start;
+		const [first, next] = await rig.scriptAll({ ...call("write", { path: "new.ts", content }), argumentsBy: 10 }, "ok");
+		await driver.enter("go");
+		return (await next).at - (await first).at;
 	});
-	for (const mention of ["@long.ts:1-50", "@buffers", "@diagnostics", "@diff"])
+	for (const mention of ["@long.ts:1-50", "@main.lua", "@diagnostics", "@diff"])
 		await note(mention, () => driver.ask(`${mention} go`));
 	if (subject.typed) {
 		await note("completing @", () => driver.press("<C-\\><C-n>:Pi prompt<CR>see ", "@unit1"));

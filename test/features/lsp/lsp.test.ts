@@ -7,13 +7,14 @@ import { world } from "../../support/world.ts";
 const LIB = "\uFEFF---Greets someone.\r\n---@param name string\r\nfunction greet(name)\r\n  return name\r\nend\r\n";
 const MAIN = 'print("é😀", greet("a"))\nlocal n = 1   \nprint(n)\n';
 
-async function serving(place, settings) {
+async function serving(place, settings, files = {}) {
 	const { model, box, start } = await world();
 	const configure = (values) => box.write(join(box.home, ".pi/pi-config-settings.json"), values);
 	configure(settings);
 	box.write("lib.lua", LIB);
 	box.write("main.lua", MAIN);
 	box.write("notes.txt", "greet\n");
+	for (const [path, text] of Object.entries(files)) box.write(path, text);
 	box.write(".luarc.json", { "runtime.builtin": { io: "disable", os: "disable", debug: "disable" } });
 	const nvim = await start(place, { width: 140 });
 	const cmd = ["lua-language-server", `--logpath=${box.base}/log`, `--metapath=${box.base}/meta`];
@@ -81,6 +82,21 @@ test("the model asks a real server, and its changes pass the write path", async 
 	expect(await bufferOf(nvim, "main.lua")).toEqual({ text: `${box.read("main.lua")}-- typed\n`, modified: true });
 	await nvim.pi("review revert all");
 	expect(box.read("main.lua")).toBe(cleared);
+}, 90_000);
+
+test("a rename in many files reaches each file and buffer, and leaves only the user's buffers loaded", async () => {
+	const names = Array.from({ length: 60 }, (_, n) => `use${n}.lua`);
+	const files = Object.fromEntries(names.map((name) => [name, "greet()\n"]));
+	const { box, nvim, turn } = await serving("chat", {}, files);
+	const [ours, last] = [names.slice(30, -1), names.at(-1)];
+	for (const name of [...ours, last]) await nvim.lua("vim.fn.bufload(vim.fn.bufadd(...))", name);
+	await inBuffer(nvim, last, "call append(1, '-- typed')");
+	expect((await turn(call("lsp_rename", { ...greet, newName: "welcome" })))[0]).toMatch("Renamed greet to welcome.");
+	expect(names.map((name) => box.read(name))).toEqual(names.map(() => "welcome()\n"));
+	for (const name of ours) expect(await bufferOf(nvim, name)).toEqual({ text: "welcome()\n", modified: false });
+	expect(await bufferOf(nvim, last)).toEqual({ text: "welcome()\n-- typed\n", modified: true });
+	const loaded = () => nvim.lua("return vim.tbl_filter(function(n) return vim.fn.bufloaded(n) == 1 end, ...)", names);
+	await expect.poll(loaded).toEqual([...ours, last]);
 }, 90_000);
 
 test("an edit's result names the errors that it caused, and no others", async () => {
