@@ -33,8 +33,9 @@ const sharedWithPi = {
 	name: "shared-with-pi",
 	setup(bundler) {
 		bundler.onResolve({ filter: /^(@earendil-works\/|typebox)/ }, ({ path }) => ({ path, namespace: "pi" }));
+		// The exports are inherited, since esbuild would copy each own one for every file that imports the module.
 		bundler.onLoad({ filter: /./, namespace: "pi" }, ({ path }) => ({
-			contents: `module.exports = globalThis[Symbol.for("pinion.pi-modules")][${JSON.stringify(path)}]`,
+			contents: `module.exports = Object.create(globalThis[Symbol.for("pinion.pi-modules")][${JSON.stringify(path)}])`,
 		}));
 	},
 };
