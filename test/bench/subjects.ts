@@ -46,6 +46,7 @@ export function subjectsFrom(options) {
 		},
 		aider: options.aider && { virtualenv: options.aider },
 		ripgrep: { program: true },
+		"only reading them": { reads: true },
 		"Pi's library alone": { cli: [], entry: `${import.meta.dirname}/floor.mjs` },
 		"plain Pi": { cli: [] },
 		"plain Pi with pinion": { cli: ["-e", ROOT] },

@@ -65,7 +65,10 @@ async function measure(rig, subject) {
 	await delay(IDLE_SECONDS * 1000);
 	const idle = cpuSeconds(nvim.pid) - busy;
 	await say("schedule", call("cron_manage", { action: "add", task: "/status", interval_seconds: 10 }), "ok");
+	const halfway = await turnsUpTo(50 + TURNS / 2);
 	const late = await turnsUpTo(TURNS);
+	const working = residentMegabytes(nvim.pid);
+	await delay(3000);
 	const grown = (key) => late[key] - early[key];
 	const mean = (values) => values.reduce((total, value) => total + value) / values.length;
 	return {
@@ -73,8 +76,10 @@ async function measure(rig, subject) {
 		"ms a turn, late": mean(took.slice(-100)),
 		"MB more session": grown("session"),
 		"MB more host heap": grown("heap"),
+		"of that, second half": late.heap - halfway.heap,
 		"MB more Lua heap": grown("lua"),
-		"MB resident": residentMegabytes(nvim.pid),
+		"MB resident, working": working,
+		"MB resident, at rest": residentMegabytes(nvim.pid),
 		"more open files": grown("files"),
 		"more processes": grown("processes"),
 		"% CPU when idle": (idle / IDLE_SECONDS) * 100,

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { rgPath } from "@vscode/ripgrep";
 import { answer, calls, result, store, user } from "../../features/stored.ts";
@@ -73,6 +74,11 @@ const search = (sessions) => async (rig, subject) => {
 		};
 		return { "ms first search": scan(), "ms later search": scan() };
 	}
+	if (subject.reads) {
+		const start = now();
+		for (const name of readdirSync(folder)) readFileSync(folder + name);
+		return { "ms first search": now() - start };
+	}
 	rig.box.write(`${rig.box.agentDir}/extensions/timer.ts`, TIMER);
 	const nvim = await rig.neovim(subject);
 	await timeTool(rig, nvim, "tool_search", { query: "session_search" }, 3000);
@@ -82,5 +88,10 @@ const search = (sessions) => async (rig, subject) => {
 
 export const trees = [
 	{ rows: [11], title: "/tree on 10,000 entries", subjects: ["pinion", "Pi's TUI"], measure: tree(10_000) },
-	{ rows: [11], title: "search 1,000 sessions", subjects: ["pinion", "ripgrep"], measure: search(1000) },
+	{
+		rows: [11],
+		title: "search 1,000 sessions",
+		subjects: ["pinion", "ripgrep", "only reading them"],
+		measure: search(1000),
+	},
 ];
