@@ -19,6 +19,9 @@ local CONTENT_MODIFIED = -32801
 --- The buffers that were loaded for a Pi, with its channel.
 ---@type table<integer, integer>
 local borrowed = {}
+--- The channels whose buffers are being given back.
+---@type table<integer, true>
+local releasing = {}
 local group = api.nvim_create_augroup("pinion.lsp", {})
 
 --- Calls back once a condition holds, or after `ms`. Unlike `vim.wait` it leaves the user free to type.
@@ -106,20 +109,28 @@ end
 ---@param _ table
 ---@param chan integer
 function M.release(_, chan)
+  releasing[chan] = true
   -- This call is itself in the queue, behind which all of its changes would gather and run in one go.
   vim.schedule_wrap(slices.each)(vim.tbl_keys(borrowed), function(bufnr)
     queue.push(function()
-      if borrowed[bufnr] == chan then
+      if releasing[chan] and borrowed[bufnr] == chan then
         give_back(bufnr)
       end
     end)
   end)
 end
 
+---@param _ table
+---@param chan integer
+function M.keep(_, chan)
+  releasing[chan] = nil
+end
+
 ---@param params { path: string }
 ---@param chan integer
 ---@return boolean
 function M.borrow(params, chan)
+  M.keep({}, chan)
   if vim.fn.bufloaded(params.path) == 1 then
     return false
   end

@@ -34,6 +34,8 @@ export interface LspCalls {
 	"editor.lsp.borrow"(params: { path: string }): boolean;
 	/** Unloads the buffers that the caller borrowed, unless the user has taken them up. */
 	"editor.lsp.release"(params: object): void;
+	/** Stops a release that is under way, as `borrow` also does. The rest stay loaded until the next one. */
+	"editor.lsp.keep"(params: object): void;
 	/** A loaded file's servers, once one has attached, that offer `method`. `attached` names all of them. */
 	"editor.lsp.servers"(params: { path: string; method: string }): { uri: string; attached: string[]; able: Server[] };
 	"editor.lsp.request"(params: { path: string; server: number; method: string; json: string }): LspReply;

@@ -37,6 +37,7 @@ export function lsp(kit: Kit, writePath: WritePath, approveCommand: Call["approv
 			const editor = kit.editor();
 			if (!editor) throw new Error("Pi is not linked to a Neovim now, so there are no language servers to ask.");
 			hasBorrowed = true;
+			editor.post("editor.lsp.keep", {});
 			const wait = kit.settings(ctx).diagnostics_wait_ms;
 			const call = {
 				id,

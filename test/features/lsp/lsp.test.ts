@@ -26,6 +26,7 @@ async function serving(place, settings, files = {}) {
 	await nvim.command("set swapfile updatecount=200");
 	await open(nvim, "main.lua");
 	await expect.poll(() => nvim.lua("return #vim.diagnostic.get(0)"), { timeout: 30_000 }).toBeGreaterThan(0);
+	let turns = 0;
 	async function turn(...calls) {
 		const count = model.sent("tool").length + calls.length;
 		const end = `Finished ${count}.`;
@@ -33,6 +34,7 @@ async function serving(place, settings, files = {}) {
 		await nvim.say("go");
 		await expect.poll(() => model.sent("tool").length).toBe(count);
 		await nvim.sees(end);
+		if (place === "chat") await nvim.settled(++turns);
 		return model.sent("tool").slice(-calls.length);
 	}
 	await turn(call("tool_search", { query: "lsp" }));
@@ -97,6 +99,22 @@ test("a rename in many files reaches each file and buffer, and leaves only the u
 	expect(await bufferOf(nvim, last)).toEqual({ text: "welcome()\n-- typed\n", modified: true });
 	const loaded = () => nvim.lua("return vim.tbl_filter(function(n) return vim.fn.bufloaded(n) == 1 end, ...)", names);
 	await expect.poll(loaded).toEqual([...ours, last]);
+}, 90_000);
+
+test("a prompt may use the files that the last one is still giving back", async () => {
+	const names = Array.from({ length: 30 }, (_, n) => `use${n}.lua`);
+	const files = Object.fromEntries(names.map((name) => [name, "greet()\n"]));
+	const { model, nvim } = await serving("chat", { diagnostics_wait_ms: 0 }, files);
+	// A slow plugin draws the unloading out.
+	await nvim.command("autocmd BufUnload use*.lua lua vim.uv.sleep(30)");
+	const calls = names.map((path) => ({ name: "lsp_definition", args: { ...greet, path } }));
+	for (const _ of ["borrows", "finds them loaded"]) {
+		model.script({ calls }, "Done");
+		await nvim.pi("prompt go");
+		expect(model.sent("tool").slice(-names.length)).toEqual(names.map(() => expect.stringMatching("lib.lua:3")));
+	}
+	const loaded = () => nvim.lua("return vim.tbl_filter(function(n) return vim.fn.bufloaded(n) == 1 end, ...)", names);
+	await expect.poll(loaded).toEqual([]);
 }, 90_000);
 
 test("an edit's result names the errors that it caused, and no others", async () => {
