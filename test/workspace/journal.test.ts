@@ -1,5 +1,5 @@
 import { execSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, statSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { noteSave, noteUserCommand } from "../../node/workspace/journal/activity.ts";
@@ -32,7 +32,7 @@ function setUp() {
 			journal,
 			warnings,
 			async shell(command, meanwhile = () => {}) {
-				await journal.begin("call");
+				await journal.begin("call", undefined, command);
 				execSync(command, { cwd: root });
 				await meanwhile();
 				await journal.finish("call", AGENT, async () => {});
@@ -93,6 +93,21 @@ test("another session's writes are not ours, and overlapping commands are uncert
 		ended();
 	});
 	expect(await ours.list()).toContain("typed added?");
+});
+
+test("during a slow command, a few changes to files that the agent has neither named nor worked on are uncertain", async () => {
+	const { box, session } = setUp();
+	for (const name of ["edited", "theirs", "gone"]) box.write(name, `${name}\n`);
+	const { shell, write, list } = session("ours");
+	await write("edited", "agent\n");
+	await shell("sleep 1.1; echo 1 > named; echo 2 | tee -a edi*", () => {
+		box.write("theirs", "another editor\n");
+		rmSync(join(box.project, "gone"));
+	});
+	expect(await list()).toEqual(["edited modified", "gone deleted?", "named added", "theirs modified?"]);
+
+	await shell("sleep 1.1; for n in 1 2 3 4; do echo $n > made$n; done");
+	expect((await list()).filter((line) => line.startsWith("made"))).toEqual([1, 2, 3, 4].map((n) => `made${n} added`));
 });
 
 test("what is written just after a command, while its snapshot is being taken, is not the command's", async () => {

@@ -62,10 +62,10 @@ export function editing(kit: Kit): Editing {
 		// A failure to start is reported by the first tool call that meets it.
 		warmUp ??= setTimeout(() => session(ctx).then((started) => started.warmUp(), ignore), WARM_UP_DELAY_MS);
 	});
-	kit.tools.check("journal", async ({ toolName, toolCallId }, ctx) => {
+	kit.tools.check("journal", async ({ toolName, toolCallId, input }, ctx) => {
 		// What this call writes must not be taken for the last one's.
 		await (await starting)?.recorded;
-		if (needsSnapshots(kit, toolName)) await (await session(ctx)).beginCall(toolCallId, ctx);
+		if (needsSnapshots(kit, toolName)) await (await session(ctx)).beginCall(toolCallId, ctx, JSON.stringify(input));
 		return undefined;
 	});
 	pi.on("tool_result", async ({ toolCallId, content, structuredContent }, ctx) => {

@@ -83,10 +83,10 @@ export class EditingSession {
 		this.journal.project.warmUp();
 	}
 
-	async beginCall(call: string, ctx: ExtensionContext): Promise<void> {
+	async beginCall(call: string, ctx: ExtensionContext, text?: string): Promise<void> {
 		this.#buffers();
 		this.#calls.set(call, new Set());
-		await this.journal.begin(call, ctx.signal);
+		await this.journal.begin(call, ctx.signal, text);
 	}
 
 	/** Resolves once the journal has the changes of every call that has ended. */

@@ -1,4 +1,5 @@
 // Decides which of the changes between two snapshots are a command's own.
+import { basename } from "node:path";
 import { isInside } from "../../core/paths.ts";
 import { statOf } from "../disk.ts";
 import type { Note } from "./activity.ts";
@@ -20,6 +21,9 @@ export interface Span {
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 20;
+/** A command that takes this long leaves a person time to change a few files with some other program. */
+const SLOW_MS = 1000;
+const MOST_STRAYS = 3;
 
 /** Whether another session's command was running when the file last changed. */
 function overlapsCommand(path: string, { session, notes }: Span): boolean {
@@ -27,7 +31,7 @@ function overlapsCommand(path: string, { session, notes }: Span): boolean {
 	if (others.length === 0) return false;
 	const changed = statOf(path)?.ctimeMs;
 	if (changed === undefined) return true;
-	return others.some(({ start, end = changed }) => start - CLOCK_SLACK_MS <= changed && changed <= end);
+	return others.some(({ start, end = changed }) => start - CLOCK_SLACK_MS <= changed && Math.floor(changed) <= end);
 }
 
 /** Whether something unknown wrote the file while the second snapshot was being taken, after the command had ended. */
@@ -80,4 +84,27 @@ export function doubtOldFiles(changes: Change[], { start }: Span): Change[] {
 		const born = change.before ? undefined : statOf(change.path)?.birthtimeMs;
 		return born && born < start - CLOCK_SLACK_MS ? { ...change, uncertain: "the file existed before" } : change;
 	});
+}
+
+/** What is known of the commands that ran between two snapshots. */
+export interface Commands {
+	milliseconds: number;
+	/** The text of each. One without may be expected to change any file. */
+	texts: (string | undefined)[];
+	/** The files that the session has certainly changed before. */
+	earlier(): Set<string>;
+}
+
+/**
+ * No system says who wrote a file. So a few changes during a slow command, to files that the agent has neither named
+ * nor worked on, are not taken for its own. Many at once are a formatter's or a generator's.
+ */
+export function doubtStrays(changes: Change[], { milliseconds, texts, earlier }: Commands): Change[] {
+	if (milliseconds < SLOW_MS || changes.length === 0) return changes;
+	const known = earlier();
+	const isExpected = (path: string) => known.has(path) || texts.some((text) => text?.includes(basename(path)) ?? true);
+	const strays = changes.filter(({ path, from, uncertain }) => !uncertain && !isExpected(from ?? path));
+	if (strays.length > MOST_STRAYS) return changes;
+	const uncertain = "the command does not name this file";
+	return changes.map((change) => (strays.includes(change) ? { ...change, uncertain } : change));
 }

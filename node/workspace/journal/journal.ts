@@ -6,7 +6,7 @@ import { type Content, sameContent } from "../disk.ts";
 import type { Plan } from "../plan.ts";
 import type { Recorder } from "../workspace.ts";
 import { activitySince, noteCommand, noteWrites } from "./activity.ts";
-import { attribute, doubtOldFiles } from "./attribution.ts";
+import { attribute, type Commands, doubtOldFiles, doubtStrays } from "./attribution.ts";
 import { findMoves } from "./moves.ts";
 import type { Project, Watch } from "./project.ts";
 import { appendLog, type JournalRecord, logPath, type Origin, readLog } from "./records.ts";
@@ -22,6 +22,8 @@ export interface JournalListener {
 interface Stretch {
 	watch: Watch;
 	start: number;
+	/** When the first snapshot was ready, and a command could run. */
+	ready: number;
 	head?: string;
 	end(): void;
 }
@@ -32,7 +34,7 @@ export class Journal {
 	readonly #log: string;
 	readonly #listener: JournalListener;
 	/** Commands that run side by side share one stretch, so that none of their changes is recorded twice. */
-	readonly #running = new Set<string>();
+	readonly #running = new Map<string, string | undefined>();
 	/** How many have ended and are being recorded. */
 	#recording = 0;
 	#stretch?: Promise<Stretch | undefined>;
@@ -86,9 +88,9 @@ export class Journal {
 		return isOurs;
 	}
 
-	/** To be awaited before a call that may write any file. */
-	async begin(call: string, signal?: AbortSignal): Promise<void> {
-		this.#running.add(call);
+	/** To be awaited before a call that may write any file. `text` is what it was asked to do. */
+	async begin(call: string, signal?: AbortSignal, text?: string): Promise<void> {
+		this.#running.set(call, text);
 		this.#stretch ??= this.#open(signal).catch((error) => this.#cannotRevert(error));
 		await this.#stretch;
 	}
@@ -96,10 +98,11 @@ export class Journal {
 	/** Records what has changed since `begin`. `synced` resolves once every save of the user's so far has been told. */
 	async finish(call: string, origin: Origin, synced: () => Promise<unknown>): Promise<void> {
 		const stretch = await this.#stretch;
+		const texts = [...this.#running.values()];
 		this.#running.delete(call);
 		this.#recording++;
 		try {
-			if (stretch) await this.#record(stretch, origin, synced);
+			if (stretch) await this.#record(stretch, origin, texts, synced);
 		} catch (error) {
 			this.#cannotRevert(error);
 		} finally {
@@ -119,25 +122,31 @@ export class Journal {
 				watch.release();
 				ended();
 			};
-			return { watch, start, head, end };
+			return { watch, start, ready: Date.now(), head, end };
 		} catch (error) {
 			ended();
 			throw error;
 		}
 	}
 
-	async #record(stretch: Stretch, origin: Origin, synced: () => Promise<unknown>): Promise<void> {
+	async #record(
+		stretch: Stretch,
+		origin: Origin,
+		texts: Commands["texts"],
+		synced: () => Promise<unknown>,
+	): Promise<void> {
 		const { root, store } = this.project;
 		const [end, goesOn] = [Date.now(), this.#running.size > 0];
 		const snapshots = await stretch.watch.step();
 		// Git moves HEAD after it has changed the files.
 		const head = await commitOf(root, "HEAD");
 		const [start, movedHead] = [stretch.start, head !== stretch.head];
+		const commands = { milliseconds: end - stretch.ready, texts, earlier: () => this.#changedForCertain() };
 		Object.assign(stretch, { start: end, head });
 		await synced();
 		const { differences, leftOut } = compare(...snapshots);
 		const span = { session: this.#session, start, end, movedHead, goesOn, notes: activitySince(start, root) };
-		const changes = doubtOldFiles(await findMoves(attribute(differences, span), store), span);
+		const changes = doubtStrays(doubtOldFiles(await findMoves(attribute(differences, span), store), span), commands);
 		this.append({ ...origin, changes });
 		this.#listener.changed([...new Set(changes.flatMap(({ from, path }) => (from ? [from, path] : path))), ...leftOut]);
 		if (leftOut.length === 0) return;
@@ -146,6 +155,11 @@ export class Journal {
 		this.#listener.warn(
 			`${names} cannot be reverted: snapshots take readable files of up to ${MAX_SNAPSHOT_FILE_MB} MB.`,
 		);
+	}
+
+	#changedForCertain(): Set<string> {
+		const changes = this.records().flatMap((record) => (record.kind === "agent" ? record.changes : []));
+		return new Set(changes.flatMap(({ path, uncertain }) => (uncertain ? [] : path)));
 	}
 
 	#cannotRevert(error: unknown): undefined {

@@ -73,6 +73,17 @@ test("hunks are kept, reverted and commented on, around the user's own changes",
 	expect(await items(nvim)).toEqual(["a.txt:1 +1 -1  first turn", "a.txt:9 +1 -1  nine", overwritten]);
 });
 
+test("the side-by-side view opens with the hunk in the middle and both sides in line", async () => {
+	const { model, box, neovim } = await world();
+	box.write("a.txt", numbered(160));
+	const nvim = await neovim({ width: 80, height: 24 });
+	const content = numbered(160).replace("line 26\n", "first\nadded\n").replace("line 32\n", "second\n");
+	await turn(nvim, model, call("write", { path: "a.txt", content }));
+	await nvim.pi("review");
+	await nvim.keys("]hzt\\d");
+	await nvim.sees(/line 26 +│ +first.*line 32 +│ +second/s);
+});
+
 test("the agent's lines stay its own through a formatter, and typed ones stay the user's", async () => {
 	const { model, box, start } = await world();
 	const crlf = (text) => text.replaceAll("\n", "\r\n");
@@ -190,7 +201,8 @@ test("what other Neovims and Pis write during a command is theirs, and a revert 
 	commitAll(box);
 	// The other Pi has had no prompt, and belongs to no project of ours.
 	const [nvim, other] = await Promise.all([start("chat"), start("chat", { cwd: box.home })]);
-	const command = "echo one > new.txt; touch started.log; until [ -e stop.log ]; do sleep 0.02; done";
+	const waiting = "touch started.log; sleep 1.1; until [ -e stop.log ]; do sleep 0.02; done";
+	const command = `echo one > new.txt; echo two > outside.txt; echo three > replaced.txt; ${waiting}`;
 	model.script(bash(command));
 	const running = nvim.pi("prompt go");
 	await expect.poll(() => existsSync(join(box.project, "started.log"))).toBe(true);
@@ -200,8 +212,7 @@ test("what other Neovims and Pis write during a command is theirs, and a revert 
 	await other.command("call setline(1, 'other Neovim') | silent write");
 	model.script(call("write", { path: join(box.project, "exact.txt"), content: "other Pi\n" }), "Done");
 	await other.pi("prompt go");
-	box.write("outside.txt", "another program\n");
-	box.write("replaced.txt", "another program\n");
+	box.write("stray.txt", "another program\n");
 	model.script("Done");
 	box.write("stop.log", "");
 	await running;
@@ -209,10 +220,17 @@ test("what other Neovims and Pis write during a command is theirs, and a revert 
 	await nvim.command("call append(1, 'added by hand')");
 	await nvim.pi("review");
 	const listed = await items(nvim);
-	expect(listed).toEqual(["new.txt:1 +1 -0  one", "outside.txt:1 added", "replaced.txt:1 added"]);
+	expect(listed).toEqual([
+		"new.txt:1 +1 -0  one",
+		"outside.txt:1 added",
+		"replaced.txt:1 added",
+		"stray.txt:1 [uncertain: the command does not name this file] added",
+	]);
 
 	await nvim.pi("review revert all");
-	await nvim.sees("none left");
+	await nvim.sees("1 left");
+	expect(box.read("stray.txt")).toBe("another program\n");
+	await nvim.pi("review keep all");
 	expect((await bufferOf(nvim, "new.txt")).text).toBe("added by hand\n");
 	expect(existsSync(join(box.project, "outside.txt"))).toBe(false);
 	box.write("replaced.txt", "since\n");
@@ -221,11 +239,11 @@ test("what other Neovims and Pis write during a command is theirs, and a revert 
 	await nvim.lua("_G.said = ''; vim.notify = function(text) said = said .. text end");
 	await nvim.pi("review undo");
 	expect((await bufferOf(nvim, "new.txt")).text).toBe("one\nadded by hand\n");
-	expect([box.read("outside.txt"), box.read("replaced.txt")]).toEqual(["another program\n", "since\n"]);
+	expect([box.read("outside.txt"), box.read("replaced.txt")]).toEqual(["two\n", "since\n"]);
 	const told = async () => `${await nvim.textOf("pinion-chat")} ${await nvim.lua("return said")}`;
 	await expect.poll(told).toContain("What it held is in");
 	const copy = /What it held is in (\S+)/.exec(await told())[1];
-	expect(box.read(copy)).toBe("another program\n");
+	expect(box.read(copy)).toBe("three\n");
 	rmSync(dirname(copy), { recursive: true });
 	await nvim.pi("review");
 	expect((await items(nvim)).slice(0, 2)).toEqual(listed.slice(0, 2));
