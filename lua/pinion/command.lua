@@ -22,8 +22,9 @@ local subcommands = {
   end,
   abort = function()
     require("pinion.editor.rewrite").abort()
-    relay.abort()
-    chats.abort()
+    if not relay.abort() then
+      chats.abort()
+    end
   end,
   restart = function()
     chats.restart()

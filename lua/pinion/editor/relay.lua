@@ -129,11 +129,24 @@ local function run_natively(command, args)
   chats.send(("/%s %s"):format(command.name, args), { chat = chat, command = true, hidden = true })
 end
 
---- Notes that a command which now never starts has not failed.
+---@return integer chan
+local function last_used()
+  return vim.iter(users):rfind(function(user)
+    return user == NATIVE or rpc.is_open(user)
+  end) or NATIVE
+end
+
+--- Notes that a command which now never starts has not failed, and stops a Pi in a terminal if that is the one meant.
+---@return boolean stopped
 function M.abort()
   for _, command in ipairs(running) do
     command.aborted = true
   end
+  local is_terminal = last_used() ~= NATIVE and not vim.b.pinion_chat
+  if is_terminal then
+    M.run("abort", "")
+  end
+  return is_terminal
 end
 
 --- `User PinionSettled` fires once it has finished.
@@ -141,9 +154,7 @@ end
 ---@param args string
 ---@param on_failure? fun() Called if the command never starts
 function M.run(name, args, on_failure)
-  local chan = vim.iter(users):rfind(function(user)
-    return user == NATIVE or rpc.is_open(user)
-  end) or NATIVE
+  local chan = last_used()
   local command = { name = name, chan = chan, on_failure = on_failure }
   table.insert(running, command)
   if chan == NATIVE then

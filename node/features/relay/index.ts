@@ -1,7 +1,8 @@
 // Commands that `:Pi` runs with the chat closed, in whichever Pi was last used. Its twin is lua/pinion/editor/relay.lua.
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../core/errors.ts";
+import { findLive } from "../../core/live-session.ts";
 import { link } from "../../editor/link.ts";
 import type { Kit } from "../kit.ts";
 
@@ -16,11 +17,13 @@ export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 	/** The commands that Neovim has asked of this terminal, and that are about to start. */
 	const asked: string[] = [];
 	let starting: PromiseWithResolvers<void> | undefined;
+	let latest: ExtensionContext | undefined;
 	let stopListening: (() => void) | undefined;
 
 	const tell = (text: string, level = "info") => editor()?.post("editor.relay.notify", { text, level, hosted });
 
 	function run({ name, args }: { name: string; args: string }): void {
+		if (name === "abort") return void abort();
 		if (pi.getCommands().some((command) => command.name === name)) {
 			asked.push(name);
 			pi.sendUserMessage(`/${name} ${args}`, { expandPromptTemplates: true });
@@ -30,7 +33,15 @@ export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 		editor()?.post("editor.relay.finished", {});
 	}
 
-	function used(): void {
+	async function abort(): Promise<void> {
+		// As Esc does there, it puts waiting prompts back into the editor.
+		latest?.abort();
+		await (latest && findLive(latest))?.session.waitForIdle();
+		if (stopListening) editor()?.post("editor.relay.finished", {});
+	}
+
+	function used(ctx: ExtensionContext): void {
+		latest = ctx;
 		if (!hosted) stopListening ??= editor()?.on("relay.run", run);
 		editor()?.post("editor.relay.used", { hosted });
 	}
@@ -65,11 +76,11 @@ export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 
 	pi.on("session_start", (event, ctx) => {
 		// The host starts sessions ahead of need, which is no sign of use.
-		if (ctx.mode === "tui" && (!hosted || event.reason !== "startup")) used();
+		if (ctx.mode === "tui" && (!hosted || event.reason !== "startup")) used(ctx);
 	});
 	pi.on("input", ({ source, streamingBehavior }, ctx) => {
 		if (!streamingBehavior) starting = Promise.withResolvers();
-		if (ctx.mode === "tui" && source === "interactive") used();
+		if (ctx.mode === "tui" && source === "interactive") used(ctx);
 		return { action: "continue" };
 	});
 	pi.on("agent_start", () => starting?.resolve());
