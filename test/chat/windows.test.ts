@@ -31,6 +31,14 @@ test("closing or deleting the chat mid-answer loses nothing", async () => {
 	expect(await errors(nvim)).not.toMatch(/E\d+|nvalid/);
 });
 
+test("the windows that were there share the room that the chat leaves", async () => {
+	const { neovim } = await world();
+	const nvim = await neovim({ width: 151 });
+	await nvim.command("vsplit | Pi");
+	const [left, right] = await nvim.lua("return { vim.fn.winwidth(1), vim.fn.winwidth(2) }");
+	expect(Math.abs(left - right)).toBeLessThanOrEqual(1);
+});
+
 test("text that arrives under text lock or in the q: window appears once, in order, afterwards", async () => {
 	const { model, neovim } = await world();
 	const nvim = await neovim();

@@ -59,6 +59,19 @@ local function keep_share(winid)
   vim.w[winid].pinion_size = { whole = whole, size = measure(winid), share = share }
 end
 
+--- A split of a given size takes all of it from its neighbour, even under 'equalalways'.
+---@param winid integer
+local function make_room(winid)
+  local is_bottom = config.values.window.layout == "bottom"
+  local fixed = is_bottom and "winfixheight" or "winfixwidth"
+  if vim.o.equalalways then
+    local was_fixed = vim.wo[winid][fixed]
+    vim.wo[winid][0][fixed] = true
+    vim.cmd(is_bottom and "vertical wincmd =" or "horizontal wincmd =")
+    vim.wo[winid][0][fixed] = was_fixed
+  end
+end
+
 --- Opens a window on a buffer where the user wants the chat, and enters it.
 ---@param bufnr integer
 ---@return integer winid
@@ -74,6 +87,7 @@ function M.open(bufnr)
     or { width = cells(window.width, vim.o.columns) }
   local winid =
     api.nvim_open_win(bufnr, true, vim.tbl_extend("error", size, { split = SPLITS[window.layout], win = -1 }))
+  make_room(winid)
   keep_share(winid)
   return winid
 end
