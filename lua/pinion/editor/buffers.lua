@@ -32,7 +32,10 @@ local function write(path, bytes)
   end
   vim.fn.mkdir(vim.fs.dirname(path), "p")
   local flags = bit.bor(vim.uv.constants.O_WRONLY, vim.uv.constants.O_CREAT)
-  local fd = assert(vim.uv.fs_open(path, flags, tonumber("666", 8)))
+  local fd, refusal = vim.uv.fs_open(path, flags, tonumber("666", 8))
+  if not fd then
+    error(refusal, 0)
+  end
   local count, err = vim.uv.fs_write(fd, bytes, 0)
   local is_whole = count == #bytes and vim.uv.fs_ftruncate(fd, #bytes)
   vim.uv.fs_close(fd)

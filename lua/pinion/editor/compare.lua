@@ -25,6 +25,8 @@ function M.open(params)
     vim.api.nvim_win_call(winid, vim.cmd.diffthis)
   end
   windows.open_file(params.path, params.lnum)
+  -- A scroll by a Normal mode command also brings the other side into line.
+  vim.cmd("normal! zz")
 
   local function close()
     if vim.api.nvim_tabpage_is_valid(tab) and #vim.api.nvim_list_tabpages() > 1 then
@@ -37,6 +39,13 @@ function M.open(params)
   end
   keys.map(other, "review", { { name = "leave", keys = "q", desc = "Close the side-by-side view", run = close } })
   vim.t[tab].pinion_compare = close
+  vim.api.nvim_create_autocmd("WinClosed", {
+    pattern = { tostring(left), tostring(right) },
+    once = true,
+    callback = function()
+      require("pinion.editor.queue").push_soon(close)
+    end,
+  })
 end
 
 --- Closes the side-by-side view if it is the current tab.

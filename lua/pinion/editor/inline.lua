@@ -44,13 +44,13 @@ function M.draw(bufnr, namespace, diff)
     local end_row = math.min(row + diff.count, last) - 1
     vim.api.nvim_buf_set_extmark(bufnr, namespace, row, 0, { end_row = end_row, line_hl_group = "PinionAddedLine" })
   end
-  -- Lines above the first are drawn only once the window is scrolled up to them.
-  for _, winid in ipairs(row == 0 and vim.fn.win_findbuf(bufnr) or {}) do
-    vim.api.nvim_win_call(winid, function()
-      if vim.fn.line("w0") == 1 then
+  -- Lines above a window's first are drawn only once it is scrolled up to them.
+  for _, winid in ipairs(vim.fn.win_findbuf(bufnr)) do
+    if vim.fn.line("w0", winid) == diff.start + 1 then
+      vim.api.nvim_win_call(winid, function()
         vim.fn.winrestview({ topfill = math.min(#diff.other, MAX_LINES + 1) })
-      end
-    end)
+      end)
+    end
   end
 end
 

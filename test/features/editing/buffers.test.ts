@@ -91,7 +91,9 @@ test("edits and commands meet open buffers", async () => {
 	expect(await bufferOf(nvim, path)).toEqual({ text: mine, modified: true });
 	await nvim.pi("review conflict");
 	await nvim.sees(/clash .*half done/);
-	await nvim.command("tabclose | checktime");
+	await nvim.command("quit");
+	await expect.poll(() => nvim.lua('return vim.fn.tabpagenr("$")')).toBe(1);
+	await nvim.command("checktime");
 	await inBuffer(nvim, path, "silent write");
 	expect(box.read(path)).toBe(mine);
 

@@ -105,6 +105,22 @@ test("a hunk that a save has reformatted is drawn and reverted whole", async () 
 	await holds("typed", "top", "most", "mid", "b!", "new;", "end");
 });
 
+test("a hunk at the top of a window shows its old lines, and its revert leaves a saved buffer unmodified", async () => {
+	const { model, box, neovim } = await world();
+	const nvim = await neovim({ width: 120 });
+	const { rewrite } = rewriting(nvim, model);
+	const isModified = () => nvim.lua("return vim.bo.modified");
+	await open(nvim, box.write("a.txt", numbered(200)));
+	await rewrite("22Gzt:", "new");
+	await nvim.sees(/^line 22 *\nnew .*revert/m);
+	await nvim.pi("review revert");
+	expect(await isModified()).toBe(false);
+
+	await rewrite(":22", "new", () => nvim.keys("30GAtyped<Esc>").then(() => 0));
+	await nvim.pi("review revert");
+	expect(await isModified()).toBe(true);
+});
+
 test("the editor's commands go to the Pi that was last used, and settle once", async () => {
 	const { model, box, start } = await world();
 	box.write("a.txt", numbered(3));
@@ -129,6 +145,12 @@ test("the editor's commands go to the Pi that was last used, and settle once", a
 	await nvim.pi("review send");
 	await nvim.sees("Because");
 	expect(await nvim.events("PinionSettled")).toHaveLength(5);
+
+	model.script({ text: ["Endless", gate()] });
+	await nvim.lua('vim.fn.chansend(vim.bo[vim.fn.bufnr("*term*")].channel, "more\\r")');
+	await nvim.sees("Endless");
+	await nvim.pi("abort");
+	await nvim.sees("Operation aborted");
 
 	await nvim.pi("prompt hello");
 	await nvim.command("Pi");

@@ -13,6 +13,7 @@ local M = {}
 ---@field text string What the range held when the hunk was made
 ---@field other string The original text; of an offer, the model's
 ---@field offer boolean Whether the model's text is not in the buffer yet
+---@field only_change? integer The 'changedtick' at which the model's text is all that differs from the file
 ---@field seen? { text: string, first: integer, last: integer, other: string[] } When the range last held `text`: the
 --- buffer's text, the range's rows, and those whole lines with `other` in them
 
@@ -125,7 +126,10 @@ local function settle(hunk, keep)
       local words = "You have edited these lines since, so they were left alone. %s ends this."
       return vim.notify(words:format(keep and "Reverting" or "u undoes, and keeping"), vim.log.levels.WARN)
     end
-    ranges.replace(hunk.range.bufnr, assert(ranges.corners(hunk.range)), hunk.other)
+    local bufnr = hunk.range.bufnr
+    local is_only_change = hunk.only_change == api.nvim_buf_get_changedtick(bufnr)
+    ranges.replace(bufnr, assert(ranges.corners(hunk.range)), hunk.other)
+    vim.bo[bufnr].modified = not is_only_change
   end
   remove(hunk)
 end
@@ -159,8 +163,10 @@ end
 ---@param offer boolean Whether to leave the buffer as it is
 function M.add(bufnr, at, text, offer)
   local old = table.concat(api.nvim_buf_get_text(bufnr, at[1], at[2], at[3], at[4], {}), "\n")
+  local was_saved = not vim.bo[bufnr].modified
   local range = ranges.new(bufnr, offer and at or ranges.replace(bufnr, at, text))
   local hunk = { range = range, text = offer and old or text, other = offer and text or old, offer = offer }
+  hunk.only_change = was_saved and not offer and api.nvim_buf_get_changedtick(bufnr) or nil
   local undo_step = vim.fn.undotree(bufnr).seq_cur
   table.insert(hunks, hunk)
   api.nvim_create_autocmd({ "TextChanged", "InsertLeave", "BufUnload" }, {
