@@ -17,17 +17,18 @@ function holdChunks(handler: Handler): void {
 	const [data, end, fail] = [handler.onResponseData, handler.onResponseEnd, handler.onResponseError];
 	const held: Buffer[] = [];
 	let [count, bytes] = [0, 0];
+	let released = Number.NEGATIVE_INFINITY;
 	let timer: NodeJS.Timeout | undefined;
 	function release(controller: unknown): void {
 		clearTimeout(timer);
-		[timer, bytes] = [undefined, 0];
+		[timer, bytes, released] = [undefined, 0, performance.now()];
 		if (held.length > 0) data?.call(handler, controller, Buffer.concat(held.splice(0)));
 	}
 	handler.onResponseData = (controller, chunk) => {
 		held.push(chunk);
 		bytes += chunk.length;
 		if (++count <= PROMPT_CHUNKS || bytes >= MOST_BYTES) release(controller);
-		else timer ??= setTimeout(release, MERGE_MS, controller);
+		else timer ??= setTimeout(release, Math.max(0, released + MERGE_MS - performance.now()), controller);
 	};
 	handler.onResponseEnd = (controller, trailers) => {
 		release(controller);
