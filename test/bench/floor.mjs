@@ -1,4 +1,4 @@
-// The least that anything built on Pi does: load it, and read the model's answer with its provider's code. There is no
+// Pi's library alone: load it, and read the model's answer with its provider's code. There is no
 // session and nothing is drawn. Like Pi's RPC mode, it takes prompts on standard input and says when each is done.
 import { readFileSync } from "node:fs";
 import { enableCompileCache } from "node:module";

@@ -25,6 +25,7 @@ export const agents = [
 			await nvim.keys("go<CR>");
 			await visible(nvim, "FINISHED");
 			const ms = (await child).at - (await parent).at;
+			await delay(2000);
 			const before = residentMegabytes(nvim.pid);
 			const waiting = Array(CHILDREN + 1).fill({ text: ["Waiting", 60_000] });
 			const requests = await rig.scriptAll({ calls: Array(CHILDREN / 8).fill(batch) }, ...waiting);

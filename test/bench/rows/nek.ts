@@ -46,7 +46,9 @@ export const nek = [20, 50_000].map((files) => ({
 	runs: 3,
 	async measure({ box }, subject) {
 		const commandsOf = subject.program ? baseline : ours;
-		for (let n = 0; n < files; n++) box.write(`src/${n % 500}/${n}.ts`, source(3));
+		// The word that is searched for is in every file of the small tree, and in 100 of the large one.
+		const hasWord = (n) => n % Math.ceil(files / 100) === 0;
+		for (let n = 0; n < files; n++) box.write(`src/${n % 500}/${n}.ts`, source(hasWord(n) ? 21 : 3));
 		box.write("long.ts", source(300));
 		box.git("init", "-q");
 		const median = (work) =>

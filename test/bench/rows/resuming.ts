@@ -7,19 +7,30 @@ const MARKER = "LASTMESSAGE";
 /** Stalls are watched for this long after the last message shows, while the rest is still arriving. */
 const AFTER_MS = 2000;
 
-async function timeResume(nvim, keys) {
+/** The time by which our chat's buffer holds the session's first prompt too. */
+async function whole(nvim) {
+	const top = 'return vim.fn.join(vim.fn.getbufline(vim.fn.bufnr("^pinion://chat/"), 1, 20))';
+	while (!(await nvim.lua(top)).includes("Question 0:")) await delay(20);
+	return now();
+}
+
+async function timeResume(nvim, subject, keys) {
 	const slowest = watchStalls(nvim);
 	const start = now();
 	await nvim.keys(keys);
 	const shown = await visible(nvim, MARKER);
-	await delay(AFTER_MS);
-	return { "ms to last message": shown - start, "ms longest stall": await slowest() };
+	const [all] = await Promise.all([subject.resumesInParts && whole(nvim), delay(AFTER_MS)]);
+	return {
+		"ms to last message": shown - start,
+		...(all && { "ms to all of it": all - start }),
+		"ms longest stall": await slowest(),
+	};
 }
 
 const cold = (messages) => async (rig, subject) => {
 	const file = storeSession(rig.box, messages, MARKER);
 	const nvim = await rig.neovim(subject);
-	return { ...(await timeResume(nvim, subject.resume(file))), "MB resident": residentMegabytes(nvim.pid) };
+	return { ...(await timeResume(nvim, subject, subject.resume(file))), "MB resident": residentMegabytes(nvim.pid) };
 };
 
 const running = (messages) => async (rig, subject) => {
@@ -27,7 +38,7 @@ const running = (messages) => async (rig, subject) => {
 	const nvim = await warm(rig, subject);
 	await subject.resumeRunning(nvim, file);
 	await delay(500);
-	return timeResume(nvim, "<CR>");
+	return timeResume(nvim, subject, "<CR>");
 };
 
 const FURTHER = 10;
@@ -35,6 +46,7 @@ const FURTHER = 10;
 /** The memory of each further session that has had an exchange. */
 async function further(rig, subject) {
 	const nvim = await warm(rig, subject);
+	await delay(AFTER_MS);
 	const before = residentMegabytes(nvim.pid);
 	for (let count = 0; count < FURTHER; count++) {
 		await rig.script(`SESSION${count}`);
@@ -43,6 +55,7 @@ async function further(rig, subject) {
 		await nvim.command("Pi prompt hello");
 		await visible(nvim, `SESSION${count}`);
 	}
+	await delay(AFTER_MS);
 	return { MB: (residentMegabytes(nvim.pid) - before) / FURTHER };
 }
 

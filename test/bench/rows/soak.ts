@@ -59,6 +59,7 @@ async function measure(rig, subject) {
 		return probe();
 	}
 	await say("begin", call("tool_search", { query: "subagent cron_manage" }), "ok");
+	await say("schedule", call("cron_manage", { action: "add", task: "/status", cron: "0 9 1 1 *" }), "ok");
 	const early = await turnsUpTo(100);
 	await delay(IDLE_SECONDS * 1000);
 	const busy = cpuSeconds(nvim.pid);

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { cpuSeconds, now, visible, watchStalls } from "../measure.ts";
 import { deltas } from "../samples.ts";
 import { warm } from "../subjects.ts";
@@ -40,6 +41,8 @@ const paced = (seconds) => async (rig, subject) => {
 	const before = cpuSeconds(nvim.pid);
 	await nvim.keys(`more${subject.send ?? "<CR>"}`);
 	await visible(nvim, MARKER);
+	// Our host then collects its garbage.
+	await delay(1500);
 	return { "s of CPU": cpuSeconds(nvim.pid) - before };
 };
 

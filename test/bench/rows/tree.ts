@@ -10,7 +10,7 @@ import { storeSession } from "../samples.ts";
 const MARKER = "LASTMESSAGE";
 const QUERY = "topic77 parser";
 
-/** From Enter on `/tree` to the first screen of it, and from the last key of a search to its one row. */
+/** From Enter on `/tree` to the first screen of it, and from the five keys of a search to its one row. */
 const tree = (entries) => async (rig, subject) => {
 	const file = storeSession(rig.box, entries, MARKER);
 	const nvim = await rig.neovim(subject);
