@@ -81,7 +81,7 @@ test("the side-by-side view opens with the hunk in the middle and both sides in 
 	await turn(nvim, model, call("write", { path: "a.txt", content }));
 	await nvim.pi("review");
 	await nvim.keys("]hzt\\d");
-	await nvim.sees(/line 26 +│ +first.*line 32 +│ +second/s);
+	await nvim.sees(/line 25 +│ +line 25.*line 32 +│ +second/s);
 });
 
 test("the agent's lines stay its own through a formatter, and typed ones stay the user's", async () => {
