@@ -29,7 +29,7 @@ export interface Progress {
 }
 
 /** How much source is held in memory, with its trees, before it is saved. */
-const BATCH_BYTES = 800_000;
+const BATCH_BYTES = 650_000;
 /** Parsing runs on other threads, beside the reading of the last tree on this one. */
 const PARSED_AT_ONCE = 2;
 const KEEP_MS = 30 * 24 * 3600_000;
