@@ -39,7 +39,11 @@ export class Host {
 		adopt(this.#seat.editor, process.env.NVIM ?? "");
 		// Extensions throw from timers and callbacks, where Pi cannot catch it. That must not end every session.
 		process.on("uncaughtException", (error) => this.#report(error));
-		shrinkWhenIdle(this.#seat, () => this.#isWorking());
+		// A command's overlay is in use until the command settles.
+		shrinkWhenIdle(
+			this.#seat,
+			() => this.#isWorking() || [...this.#chats.values()].some((chat) => chat.unsettled.size > 0),
+		);
 		await Promise.race([this.#serve(nextConnection), stopped]);
 		const closing = Promise.allSettled([...this.#chats.values()].map((chat) => chat.close()));
 		await Promise.race([closing, delay(SHUTDOWN_MS)]);
