@@ -40,7 +40,7 @@ function nameOf({ origin, baseDir, path }: ToolInfo["sourceInfo"]): string {
 export class Tools {
 	readonly #pi: ExtensionAPI;
 	readonly #checks = new Map<Stage, Check[]>(STAGES.map((stage) => [stage, []]));
-	readonly #registrations: ((ctx: ExtensionContext) => void)[] = [];
+	readonly #registrations: ((ctx: ExtensionContext, present: ToolInfo[]) => void)[] = [];
 	/** The names of the tools that we have registered. */
 	readonly ours = new Set<string>();
 	/** The names of Pi's own tools that ours stand in for. */
@@ -54,7 +54,8 @@ export class Tools {
 		pi.on("tool_call", (event, ctx) => this.vet(event, ctx));
 		// This event follows every extension's `session_start`, so all their names are known, whichever loaded first.
 		pi.on("resources_discover", (_event, ctx) => {
-			for (const register of this.#registrations.splice(0)) register(ctx);
+			const present = pi.getAllTools();
+			for (const register of this.#registrations.splice(0)) register(ctx, present);
 			this.#enableSearch();
 		});
 		// Moving in the tree restores the tools of that point, which may be from before we were installed.
@@ -72,11 +73,11 @@ export class Tools {
 	add<P extends TSchema, D, S>(
 		tool: ToolDefinition<P, D, S> | ((ctx: ExtensionContext) => ToolDefinition<P, D, S> | undefined),
 	): void {
-		this.#registrations.push((ctx) => {
+		this.#registrations.push((ctx, present) => {
 			const definition = typeof tool === "function" ? tool(ctx) : tool;
 			if (!definition) return;
 			const { name, namespace } = definition;
-			const owner = this.#pi.getAllTools().find((other) => other.name === name)?.sourceInfo;
+			const owner = present.find((other) => other.name === name)?.sourceInfo;
 			if (owner && !isBuiltIn(owner)) {
 				this.yielded.set(name, nameOf(owner));
 				return;

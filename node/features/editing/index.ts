@@ -18,8 +18,8 @@ export interface Editing extends WritePath {
 }
 
 const READ_ONLY = ["read", "grep", "find", "ls", "tool_search"];
-/** Long enough for the request to have left before the first snapshot competes with it. */
-const WARM_UP_DELAY_MS = 50;
+/** Long enough for even a process's first request to have left before the first snapshot competes with it. */
+const WARM_UP_DELAY_MS = 200;
 
 /** Whether a tool may write files other than through the write path. */
 function needsSnapshots({ pi, tools }: Kit, name: string): boolean {

@@ -6,7 +6,7 @@ import type { Buffers, Formatted } from "../../workspace/buffers.ts";
 import type { Kit } from "../kit.ts";
 
 /** Long enough for a prompt that started Pi to have left first. */
-const WATCH_DELAY_MS = 150;
+const WATCH_DELAY_MS = 300;
 
 /** Gives what notes the start of a command of the user's, so that it is not taken for the work of an agent's. */
 async function noterFor(cwd: string): Promise<() => () => void> {

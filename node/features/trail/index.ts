@@ -8,8 +8,8 @@ import type { Gate } from "./gate.ts";
 import type { TrailSession } from "./session.ts";
 import { addTools, FIND_CODE } from "./tools.ts";
 
-/** Long enough for the request to have left before the map competes with it. */
-const WARM_UP_DELAY_MS = 80;
+/** Long enough for even a process's first request to have left before the map competes with it. */
+const WARM_UP_DELAY_MS = 250;
 /** Past the start, and before a first prompt can have been typed. */
 const OPEN_DELAY_MS = 500;
 /** A process's first search takes several times as long as later ones, so this one comes before any prompt's. */
