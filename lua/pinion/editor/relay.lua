@@ -72,6 +72,7 @@ end
 function M.used(params, chan)
   local user = not params.hosted and chan or NATIVE
   if user ~= NATIVE and not vim.list_contains(users, user) then
+    require("pinion.editor.windows").spare_terminals()
     rpc.on_close(user, function()
       M.leave({}, user)
     end)

@@ -44,6 +44,18 @@ function M.without_swap_prompt(read)
   end
 end
 
+--- Neovim makes its window for work on hidden buffers at first need, as a full-screen copy of the current one. A
+--- terminal in that one would keep the screen's size, so this causes the first need from elsewhere.
+function M.spare_terminals()
+  local shown, hidden = vim.api.nvim_create_buf(false, true), vim.api.nvim_create_buf(false, true)
+  local place = { relative = "editor", row = 0, col = 0, width = 1, height = 1, hide = true, noautocmd = true }
+  vim.api.nvim_win_call(vim.api.nvim_open_win(shown, false, place), function()
+    vim.api.nvim_buf_call(hidden, function() end)
+  end)
+  vim.api.nvim_buf_delete(shown, { force = true })
+  vim.api.nvim_buf_delete(hidden, { force = true })
+end
+
 ---@param path string
 ---@return integer bufnr
 function M.load(path)

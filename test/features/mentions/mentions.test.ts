@@ -102,6 +102,8 @@ test.for(["chat", "terminal"])("mentions stand for what the user sees: %s", asyn
 	await nvim.sees("Not sent. @gone.txt:1-2: there is no file gone.txt.");
 	await nvim.sees("explain @gone.txt:1-2 please");
 	expect(model.requests).toHaveLength(requests);
+	// Loading files has left the terminal as wide as its window.
+	if (place === "terminal") expect(await nvim.lua('return vim.fn.getline(1, "$")')).toContain("─".repeat(80));
 });
 
 test("plain Pi takes a diff, lines and images, in a template too", async () => {
