@@ -7,7 +7,7 @@ interface Handler {
 	onResponseEnd?(controller: unknown, trailers: unknown): void;
 	onResponseError?(controller: unknown, error: Error): void;
 }
-export type Dispatch = (request: unknown, handler: Handler) => boolean;
+type Dispatch = (request: unknown, handler: Handler) => boolean;
 
 /** A stream's first chunks are not held, so that its first words show at once. */
 const PROMPT_CHUNKS = 16;

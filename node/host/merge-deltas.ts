@@ -14,8 +14,9 @@ function mergeDeltas(stream: AssistantMessageEventStream): AssistantMessageEvent
 	let released = Number.NEGATIVE_INFINITY;
 	function release(): void {
 		clearTimeout(timer);
-		if (held) released = performance.now();
-		if (held) push(held);
+		if (!held) return;
+		released = performance.now();
+		push(held);
 		held = undefined;
 	}
 	stream.push = (event) => {
