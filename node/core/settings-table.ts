@@ -82,12 +82,15 @@ export const CLI_AGENTS = ["claude", "cursor", "gemini"] as const;
 
 const isMore = (value: number, own: number): boolean => value > own;
 
+/** The group of the features' switches, which are read as a session starts. */
+export const SWITCHES = "Features";
+
 /** A feature's off switch. A project may not switch on what the user has off, nor switch off a feature that `guards`. */
-function feature(what: string, { guards = false } = {}): Setting<boolean> {
+function feature(description: string, { guards = false } = {}): Setting<boolean> {
 	return {
 		...flag(true),
-		group: "Features",
-		description: `${what}. A change applies from the next session or /reload.`,
+		group: SWITCHES,
+		description,
 		loosens: (value, own) => value !== own && (value || guards),
 	};
 }
@@ -231,30 +234,56 @@ const table = {
 		group: "Browser",
 		description: "The loopback port of pidash and pidiff. 0 means any free one.",
 	},
-	editing_enable: feature("Edits through buffers, with their journal and review", { guards: true }),
-	navigator_enable: feature("/undo, the branch commands and push-task"),
-	trail_enable: feature("The code map, with its tools, /trail and the map-first gate"),
-	tree_enable: feature("The session tree's overlay"),
-	restore_enable: feature("The offer to restore files after a move in the tree"),
-	repair_enable: feature("/repair, and mending a damaged session to open it"),
-	session_search_enable: feature("session_search"),
-	lsp_enable: feature("The lsp tools, and new errors in an edit's result"),
-	mentions_enable: feature("Mentions and images in prompts"),
-	rewrite_enable: feature(":Pi edit"),
-	tasks_enable: feature("The Task tools and /tasks"),
-	questions_enable: feature("ask_user, ask_rich_questions and /rich-questions"),
-	tools_enable: feature("/tools and its saved selections", { guards: true }),
-	agents_enable: feature("subagent, list_models and /async-status"),
-	cron_enable: feature("cron_manage, /cron and scheduled runs"),
-	review_enable: feature("The review loop and its commit gate", { guards: true }),
-	nek_enable: feature("nek in the agent's shell, and generate_image", { guards: true }),
-	bash_feedback_enable: feature("Notes on failed commands and test runs"),
-	coms_enable: feature("/coms and the coms tools"),
-	memory_enable: feature("Project memory, its rules and /memory", { guards: true }),
-	dream_enable: feature("/dream, /dream-auto and automatic dreams"),
-	pidash_enable: feature("/pidash, and this session's place in it"),
-	pidiff_enable: feature("/pidiff, and this session's place in it"),
-	status_enable: feature("/status"),
+	editing_enable: feature(
+		"The agent reads and edits through your buffers, and its changes are recorded for :Pi review.",
+		{ guards: true },
+	),
+	navigator_enable: feature(
+		"/undo, /start-branch, /start-fresh, /return, /cancel, /discard-task and the push-task tool.",
+	),
+	trail_enable: feature(
+		"A map of the project's code, with the trail tools, /trail, and the gate that sends a turn's first search to it.",
+	),
+	tree_enable: feature("/session-tree, which shows the session's branches and jumps to any point."),
+	restore_enable: feature(
+		"After /undo or another move in the session's tree, the offer to put files back as they were there.",
+	),
+	repair_enable: feature("/repair, and the mending of a damaged session file as it is opened."),
+	session_search_enable: feature(
+		"The session_search tool, with which the agent finds what was said in the project's past sessions.",
+	),
+	lsp_enable: feature(
+		"The lsp tools, which ask Neovim's language servers, and the new errors that are added to an edit's result.",
+	),
+	mentions_enable: feature(
+		"@buffer, @diff, line ranges, images and the other mentions attach their content to a prompt.",
+	),
+	rewrite_enable: feature(":Pi edit, which rewrites a range of lines in place."),
+	tasks_enable: feature("The session's task list: the Task tools, /tasks and the panel."),
+	questions_enable: feature(
+		"The agent asks you through lists and forms: ask_user, ask_rich_questions and /rich-questions.",
+	),
+	tools_enable: feature("/tools, and the selections of tools that it has saved for sessions and models.", {
+		guards: true,
+	}),
+	agents_enable: feature(
+		"The agent delegates to subagents and background jobs: subagent, list_models and /async-status.",
+	),
+	cron_enable: feature("Scheduled jobs run, and are managed by /cron and cron_manage."),
+	review_enable: feature("Reviews by subagents: /review-run, /review-status, review_status, and the gate on commits.", {
+		guards: true,
+	}),
+	nek_enable: feature("The nek commands in the agent's shell, and the generate_image tool.", { guards: true }),
+	bash_feedback_enable: feature("Notes that are added to a shell command's result when it fails or runs tests."),
+	coms_enable: feature("Sessions message each other after /coms start, with the coms tools and /coms-queue."),
+	memory_enable: feature(
+		"The project's memories reach the prompt and their rules are enforced, with the memory tools and /memory.",
+		{ guards: true },
+	),
+	dream_enable: feature("Conversations are turned into memories, by /dream or, after /dream-auto on, unasked."),
+	pidash_enable: feature("/pidash, and this session's transcript and controls on that page in the browser."),
+	pidiff_enable: feature("/pidiff, and this session's changes on that page in the browser."),
+	status_enable: feature("/status, which sums up the session's model, git state, jobs and loaded resources."),
 };
 
 export type Settings = { [K in keyof typeof table]: (typeof table)[K]["default"] };

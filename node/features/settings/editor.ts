@@ -1,6 +1,6 @@
 import { displayPath } from "../../core/paths.ts";
 import { inForce, readSettings, type Scope, type Site, saveSetting, settingsFile } from "../../core/settings.ts";
-import { SETTING_KEYS, SETTINGS, type SettingKey } from "../../core/settings-table.ts";
+import { SETTING_KEYS, SETTINGS, type SettingKey, SWITCHES } from "../../core/settings-table.ts";
 import { ask, choose, onRow } from "../../views/dialogs.ts";
 import type { Paragraph, Views } from "../../views/types.ts";
 
@@ -73,6 +73,10 @@ export async function editSettings(views: Views, site: Site, scope: Scope): Prom
 				return layer === inForce(reading.layers[key]) ? { prefix: "• ", text } : { prefix: "  ", text, style: "muted" };
 			}),
 		],
+		status: () =>
+			labels[active] === SWITCHES
+				? [{ text: "A change applies from the next session or /reload.", style: "muted" }]
+				: [],
 		actions: [
 			onRow({ name: "accept", keys: ["<CR>"], label: "edit" }, edit),
 			onRow(
