@@ -12,7 +12,7 @@ import type { Journal } from "../../workspace/journal/journal.ts";
 import type { Kit, Overview } from "../kit.ts";
 import { handlersFor } from "./acts.ts";
 import { addressFile } from "./address.ts";
-import type { Summary } from "./wire.ts";
+import type { Page, Summary } from "./wire.ts";
 
 export interface Surroundings {
 	kit: Kit;
@@ -23,6 +23,8 @@ export interface Surroundings {
 }
 
 const REPORT_MS = 100;
+/** Pi orders the footer by these keys. */
+const STATUS_KEYS: Record<Page, string> = { pidiff: "8-diff", pidash: "9-pidash" };
 
 export class Link {
 	readonly #around: Surroundings;
@@ -54,6 +56,7 @@ export class Link {
 	};
 
 	end(): void {
+		if (this.#peer) this.#showServed([]);
 		this.#ended = true;
 		this.#peer?.close();
 	}
@@ -73,6 +76,7 @@ export class Link {
 				}
 			});
 		}
+		peer.rpc.onNotification("serving", ({ pages }: { pages: Page[] }) => this.#showServed(pages));
 		const unsubscribe = live.session.subscribe(({ type }) => {
 			if (!type.endsWith("_update")) this.#figures = undefined;
 			this.changed();
@@ -84,10 +88,22 @@ export class Link {
 			for (const stop of [unsubscribe, moved, switched]) stop();
 			overview.asked.off("change", this.changed);
 			this.#peer = undefined;
+			this.#showServed([]);
 		});
 		this.#peer = peer;
 		this.#figures = undefined;
 		this.#report();
+	}
+
+	/** Names in the footer each page on which this session can be seen. */
+	#showServed(pages: Page[]): void {
+		if (this.#ended) return;
+		const { ctx, kit } = this.#around;
+		const settings = kit.settings(ctx);
+		for (const page of ["pidiff", "pidash"] as const) {
+			const isShown = pages.includes(page) && settings[`${page}_enable`];
+			ctx.ui.setStatus(STATUS_KEYS[page], isShown ? `🌐 ${page}` : undefined);
+		}
 	}
 
 	#report(): void {

@@ -12,6 +12,11 @@ const PNG = Buffer.from(
 	"base64",
 );
 
+function footer(pi) {
+	const statuses = pi.of("extension_ui_request").filter(({ method }) => method === "setStatus");
+	return Object.fromEntries(statuses.map(({ statusKey, statusText }) => [statusKey, statusText]));
+}
+
 test("the server starts only when asked, wants its token and its own origin, and stops", async () => {
 	const { box, model } = await webWorld();
 	const taken = createServer().listen(0, "127.0.0.1");
@@ -38,6 +43,11 @@ test("the server starts only when asked, wants its token and its own origin, and
 	const sessions = async () =>
 		(await (await fetch(`${link.origin}/api/sessions`, { headers: { authorization } })).json()).sessions.length;
 	await expect.poll(sessions).toBe(2);
+	await pi.say("/pidiff start");
+	await expect.poll(() => footer(pi)).toEqual({ "8-diff": "🌐 pidiff", "9-pidash": "🌐 pidash" });
+	await expect.poll(() => footer(blocked)).toEqual({ "9-pidash": "🌐 pidash" });
+	await pi.say("/pidiff stop");
+	await expect.poll(() => footer(pi)).toEqual({ "9-pidash": "🌐 pidash" });
 	blocked.kill();
 	await expect.poll(sessions).toBe(1);
 	await pi.say("hello");
@@ -48,6 +58,7 @@ test("the server starts only when asked, wants its token and its own origin, and
 	expect((await fetch(`${origin}/api/sessions`, { headers: { authorization } })).status).toBe(401);
 	await pi.say("/pidash stop");
 	await expect(fetch(origin)).rejects.toThrow();
+	await expect.poll(() => footer(pi)).toEqual({});
 });
 
 browserTest(

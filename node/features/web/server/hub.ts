@@ -25,11 +25,13 @@ export class Hub extends EventEmitter<{ change: [] }> {
 
 	serve(pages: Page[]): void {
 		this.pages = [...new Set(pages)];
+		for (const peer of this.#members.keys()) this.#tellPages(peer);
 		this.emit("change");
 	}
 
 	admit(peer: Peer): void {
 		peer.rpc.onNotification("summary", (member: Member) => {
+			if (!this.#members.has(peer)) this.#tellPages(peer);
 			this.#members.set(peer, member);
 			this.emit("change");
 		});
@@ -57,6 +59,10 @@ export class Hub extends EventEmitter<{ change: [] }> {
 				throw peer.gone.aborted ? new Error(ENDED) : error;
 			});
 		return { cwd: member.summary.cwd, ask };
+	}
+
+	#tellPages(peer: Peer): void {
+		peer.rpc.sendNotification("serving", { pages: this.pages }).catch(() => {});
 	}
 }
 
