@@ -79,6 +79,16 @@ test("the chat, a terminal Pi and a plain Pi talk, and the window shows it", asy
 		await chat.step(`${message}<C-s>`, `this agent: ${message}`);
 	}
 	await chat.sees(/bob +working .*1 queued/);
+	await chat.keys("<Esc>");
+	await chat.misses("Peers of ann");
+	await chat.command("Pi coms-queue");
+	await chat.sees(/to bob +processing +slow[\s\S]*to bob +queued +last/);
+	await chat.focused();
+	await chat.keys("<Esc>");
+	await chat.misses("Messages under way");
+	await chat.command("Pi coms window");
+	await chat.sees("Peers of ann");
+	await chat.focused();
 	await terminal.say("/coms-queue");
 	await terminal.sees(/from ann +processing +slow[\s\S]*from ann +queued +last/);
 	await terminal.focused();

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { ErrorCodes, ResponseError } from "vscode-jsonrpc/node";
 import { connect, type Peer } from "../../core/sockets.ts";
 import type { Entry } from "./directory.ts";
-import { type Method, type Params, SETTLED, type Settlement } from "./wire.ts";
+import { type Method, type Params, type Places, SETTLED, type Settlement } from "./wire.ts";
 
 export interface Outbound extends Params<"send"> {
 	to: Entry;
@@ -14,6 +14,7 @@ export interface Outbound extends Params<"send"> {
 }
 
 const ANSWER_MS = 10_000;
+const PLACES_MS = 400;
 /** Settled messages are kept for `coms_get` until there are more than this. */
 const KEPT = 500;
 
@@ -58,6 +59,16 @@ export class Outbox {
 		const connection = this.#connections.get(to.socket) ?? this.#connect(to);
 		this.#connections.set(to.socket, connection);
 		return request(await connection, method, params);
+	}
+
+	/** Where the pending messages stand on their peers. Those on a peer that does not answer are left out. */
+	async places(): Promise<Places> {
+		const asking = [...this.#connections]
+			.filter(([socket]) => this.pending.some(({ to }) => to.socket === socket))
+			.map(([, connection]) =>
+				connection.then((peer) => request<Places>(peer, "places", {}, PLACES_MS)).catch(() => ({})),
+			);
+		return Object.assign({}, ...(await Promise.all(asking)));
 	}
 
 	/** Resolves with the peer's acknowledgement. If it rejects, the message was not taken and will not settle. */

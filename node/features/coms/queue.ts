@@ -1,7 +1,7 @@
 // The messages that wait for this peer, first in first out. A sender can touch only its own, and only while they wait.
 import { randomUUID } from "node:crypto";
 import type { Entry } from "./directory.ts";
-import { MOST_QUEUED, type Params, type Settlement } from "./wire.ts";
+import { MOST_QUEUED, type Params, type Places, type Settlement } from "./wire.ts";
 
 export interface Inbound extends Params<"send"> {
 	from: Entry;
@@ -44,6 +44,11 @@ export class Queue {
 		this.waiting = this.waiting.filter((other) => other !== message);
 		if (this.processing === message) this.processing = undefined;
 		message.settle(settlement);
+	}
+
+	places(sender: string): Places {
+		const own = this.all.filter(({ from }) => from.id === sender);
+		return Object.fromEntries(own.map((message) => [message.msg_id, this.waiting.indexOf(message) + 1]));
 	}
 
 	inspect(sender: string): string {

@@ -49,6 +49,7 @@ export function serve(station: Station, peer: Peer): void {
 		withdraw: ({ msg_id }) =>
 			queue.settle(queue.own(sender().id, msg_id), { status: "cleared", text: "Its sender withdrew it." }),
 		inspect: () => queue.inspect(sender().id),
+		places: () => queue.places(sender().id),
 		clear: ({ preview_id }) => queue.clear(sender().id, preview_id),
 		delete: ({ preview_id, msg_id }) => queue.clear(sender().id, preview_id, msg_id),
 		edit({ msg_id, new_content }) {

@@ -7,6 +7,7 @@ import type { Views } from "../../views/types.ts";
 import { ticking } from "../ticking.ts";
 import type { Exchange, Station } from "./station.ts";
 import { presenceOf } from "./tools.ts";
+import { MOST_QUEUED } from "./wire.ts";
 
 const refreshing = ticking(500);
 
@@ -91,6 +92,22 @@ export async function showPeers(views: Views, station: Station): Promise<void> {
 
 export async function showQueue(views: Views, station: Station): Promise<void> {
 	const { queue, outbox } = station;
+	let places = await outbox.places();
+	function placeOf({ inbound, msg_id }: Exchange): number | undefined {
+		return inbound ? queue.waiting.findIndex((message) => message.msg_id === msg_id) + 1 : places[msg_id];
+	}
+	function stateOf(exchange: Exchange): string {
+		const place = placeOf(exchange);
+		if (place === undefined) return "sent";
+		return place === 0 ? "processing" : "queued";
+	}
+	/** Each queue's messages together, in the order in which they will be answered. */
+	function inOrder(): Exchange[] {
+		const open = station.exchanges.filter(({ settlement }) => !settlement);
+		const queues = Map.groupBy(open, ({ inbound, peer }) => inbound || peer.id);
+		const rank = (exchange: Exchange) => placeOf(exchange) ?? MOST_QUEUED + 1;
+		return [...queues.values()].flatMap((messages) => messages.sort((a, b) => rank(a) - rank(b)));
+	}
 	function kill({ msg_id, inbound }: Exchange): void {
 		const [mine, theirs] = [outbox.messages.get(msg_id), queue.all.find((message) => message.msg_id === msg_id)];
 		if (!inbound && mine) outbox.giveUp(mine, { status: "failed", text: "Your user killed it." });
@@ -102,14 +119,18 @@ export async function showQueue(views: Views, station: Station): Promise<void> {
 		kind: "list",
 		title: "Messages under way",
 		empty: "No message is waiting here, and none of yours on a peer.",
-		rows: () => station.exchanges.filter(({ settlement }) => !settlement),
+		rows: inOrder,
 		id: ({ msg_id }) => msg_id,
-		cells: ({ inbound, peer, msg_id, prompt }) => [
-			`${inbound ? "from" : "to"} ${peer.name}`,
-			{ text: !inbound ? "sent" : msg_id === queue.processing?.msg_id ? "processing" : "queued", style: "muted" },
-			prompt,
+		cells: (exchange) => [
+			`${exchange.inbound ? "from" : "to"} ${exchange.peer.name}`,
+			{ text: stateOf(exchange), style: "muted" },
+			exchange.prompt,
 		],
-		watch: refreshing,
+		watch: (changed) =>
+			refreshing(async () => {
+				places = await outbox.places();
+				changed();
+			}),
 		actions: [
 			onRow({ name: "accept", keys: ["<CR>"], label: "view" }, ({ peer, prompt }) =>
 				inform(views, { title: peer.name, text: prompt }),

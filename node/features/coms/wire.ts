@@ -48,6 +48,8 @@ export const REQUESTS = {
 	}),
 	withdraw: Type.Object({ msg_id: id }),
 	inspect: Type.Object({}),
+	/** Where the sender's messages stand, as `Places`. Unlike `inspect`, it spends no preview. */
+	places: Type.Object({}),
 	clear: Type.Object({ preview_id: id }),
 	delete: Type.Object({ msg_id: id, preview_id: id }),
 	edit: Type.Object({ msg_id: id, new_content: text(MOST_CHARACTERS) }),
@@ -70,6 +72,9 @@ export interface Settlement {
 	/** The answer, or the reason for none. */
 	text: string;
 }
+
+/** By msg_id: a position in the queue from 1, or 0 for the message in progress. */
+export type Places = Record<string, number>;
 
 export interface Presence {
 	state: "working" | "idle";
