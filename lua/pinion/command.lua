@@ -85,6 +85,19 @@ function M.run(command)
   end
 end
 
+--- The words that may come first after a slash command, and that begin with `lead`.
+---@param name string
+---@param lead string
+---@return string[]
+local function arguments_of(name, lead)
+  return vim
+    .iter(require("pinion.chat.completion").command_names())
+    :map(function(phrase)
+      return vim.startswith(phrase, name .. " " .. lead) and phrase:sub(#name + 2) or nil
+    end)
+    :totable()
+end
+
 ---@param lead string
 ---@param line string
 ---@return string[]
@@ -92,8 +105,12 @@ function M.complete(lead, line)
   local name = line:match("Pi%s+/?(%S+)%s")
   if name == "review" then
     return require("pinion.editor.review.bindings").complete(line:match("Pi%s+/?review%s+(.*)$"), lead)
+  elseif name == "resume" or name == "export" then
+    return vim.fn.getcompletion(lead, "file")
+  elseif name == "review-status" or name == "review-run" then
+    return vim.fn.getcompletion(lead, "dir")
   elseif name then
-    return (name == "resume" or name == "export") and vim.fn.getcompletion(lead, "file") or {}
+    return line:find("Pi%s+%S+%s+%S*$") and arguments_of(name, lead) or {}
   end
   chats.prepare()
   local names = vim.tbl_keys(subcommands)
@@ -102,7 +119,7 @@ function M.complete(lead, line)
     table.insert(names, (vim.startswith(lead, "/") or subcommands[command]) and "/" .. command or command)
   end
   return vim.tbl_filter(function(candidate)
-    return vim.startswith(candidate, lead)
+    return vim.startswith(candidate, lead) and not candidate:find(" ")
   end, names)
 end
 

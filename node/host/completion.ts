@@ -6,6 +6,7 @@ import type { Chat } from "./chat.ts";
 import { BUILT_INS } from "./commands/index.ts";
 import { shortcutsOf } from "./extensions/shortcuts.ts";
 import { matchFiles } from "./files.ts";
+import { OUR_EXTENSION } from "./runtime.ts";
 
 const MOST_SUGGESTIONS = 100;
 
@@ -25,9 +26,20 @@ export function slashCommands(chat: Chat): { name: string; description?: string 
 	];
 }
 
+/** Our commands, each with a word that may follow it. Other extensions' completions may be slow, so they are not run. */
+function phrases(chat: Chat): string[] {
+	const commands = chat.session.extensionRunner.getRegisteredCommands();
+	return commands
+		.filter(({ sourceInfo }) => sourceInfo.path === OUR_EXTENSION)
+		.flatMap(({ invocationName, getArgumentCompletions }) => {
+			const items = getArgumentCompletions?.("");
+			return Array.isArray(items) ? items.map(({ value }) => `${invocationName} ${value}`) : [];
+		});
+}
+
 /** Tells Lua the commands and shortcuts, which it needs without waiting for us. */
 export function announceCommands(chat: Chat): void {
-	const names = slashCommands(chat).map(({ name }) => name);
+	const names = [...slashCommands(chat).map(({ name }) => name), ...phrases(chat)];
 	const shortcuts = [...shortcutsOf(chat)].map(([key, { description }]) => ({
 		key,
 		desc: oneLine(description ?? key),

@@ -70,6 +70,9 @@ test("nothing loads or starts until :Pi is typed, and nothing is asked of the mo
 	await expect
 		.poll(() => nvim.lua('return vim.fn.getcompletion("Pi re", "cmdline")'))
 		.toEqual(expect.arrayContaining(["restart", "review", "resume", "reload"]));
+	const complete = (line) => nvim.lua('return vim.fn.getcompletion(..., "cmdline")', line);
+	await expect.poll(() => complete("Pi cron l")).toEqual(["list", "list-all"]);
+	expect([await complete("Pi cro"), await complete("Pi cron list ")]).toEqual([["cron"], []]);
 	expect(await nvim.lua("return #vim.api.nvim_list_wins()")).toBe(1);
 	expect(model.requests).toEqual([]);
 });

@@ -8,7 +8,7 @@ local M = {}
 
 local NAMES_FILE = "commands"
 
---- The slash commands, for the command line. Until a host has named them, those of the last run serve.
+--- The slash commands, alone and with each known argument. Until a host has named them, those of the last run serve.
 ---@type string[]?
 local names
 
