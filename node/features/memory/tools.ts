@@ -46,7 +46,7 @@ function provenanceOf({ sourceSession, derivedFrom, informs }: Provenance): Prov
 function reinforce(memory: Memory, entry: Entry): string {
 	memory.reinforce(entry);
 	const destination = promote(memory, entry);
-	const sequel = destination ? ` It is proposed for promotion (${destination}); the user decides in /memory.` : "";
+	const sequel = destination ? `\nIt is proposed for promotion (${destination}); the user decides in /memory.` : "";
 	return `Reinforced, with evidence ${entry.facts.evidenceCount}: ${entry.text}${sequel}`;
 }
 
