@@ -7,6 +7,8 @@ export type Line = string | Span[];
 export interface Room {
 	width: number;
 	height: number;
+	/** The room for a view that takes the whole screen. A panel has none. */
+	whole?: { width: number; height: number };
 	/** The user's own keys for actions. */
 	keys?: Record<string, string | string[] | false>;
 	/** Whether the renderer wraps and scrolls a document itself. */
@@ -52,6 +54,7 @@ export interface Frame extends Body {
 	/** Names the view on show, so that a key meant for one never reaches the next. */
 	screen: number;
 	title: string;
+	fullScreen?: boolean;
 	bindings: Pick<Binding, "name" | "keys" | "label">[];
 	/** The key footer of a document, which has no fixed last line to hold it. */
 	footer?: string;

@@ -111,7 +111,8 @@ export class ListPresenter<T, R> implements Presenter {
 		];
 		const below = [...this.#previewLines(room), ...wrap(view.status?.(this.#query) ?? [], width)];
 		// A list that is searched or has tabs keeps its height while its rows change.
-		const wanted = tabs ? (view.maxRows ?? room.height) : clamp(this.#rows.length, 1, view.maxRows ?? room.height);
+		const most = view.maxRows ?? room.height;
+		const wanted = tabs || view.fullScreen ? most : clamp(this.#rows.length, 1, most);
 		const counted = this.#rows.length > wanted ? 1 : 0;
 		const free = room.height - above.length - below.length;
 		const prose = wrap(view.header?.() ?? [], width);

@@ -17,6 +17,7 @@ interface Screen {
 	id: number;
 	title(): string;
 	presenter: Presenter;
+	fullScreen: boolean;
 	/** Whether the view's data has changed since it was read. */
 	stale: boolean;
 	/** How many of its actions are still running. */
@@ -52,6 +53,10 @@ export class Stage {
 		return this.#screens.length > 0;
 	}
 
+	get isFullScreen(): boolean {
+		return this.#screens[0]?.fullScreen === true;
+	}
+
 	show<T, R>(view: ListView<T, R> | TextView<R>, options?: ShowOptions): Promise<R | undefined> {
 		const present = (close: (result?: R) => void) =>
 			view.kind === "list" ? new ListPresenter(view, close) : new TextPresenter(view, close);
@@ -63,9 +68,11 @@ export class Stage {
 	}
 
 	/** Lays out the view on show. */
-	frame(room: Room): Frame | undefined {
+	frame(offered: Room): Frame | undefined {
 		const [screen, ...behind] = this.#screens;
 		if (!screen) return undefined;
+		const { fullScreen } = screen;
+		const room = fullScreen ? { ...offered, ...offered.whole } : offered;
 		this.#room = room;
 		const bindings = shareKeys(this.#bindings(screen), screen.presenter.typing);
 		const keys = room.passive ? [] : footer(bindings, room);
@@ -73,14 +80,16 @@ export class Stage {
 		const foot = [...problem, ...blank(problem.length > 0 || room.passive ? 0 : 1), ...keys];
 		const body = screen.presenter.layout({ ...room, height: Math.max(1, room.height - foot.length) });
 		if (body.animated) this.#redrawIn(SPINNER_MS);
+		const filler = blank(fullScreen ? Math.max(0, room.height - body.lines.length - foot.length) : 0);
 		const waiting = behind.filter((each) => each.acting === 0).length;
 		const suffix = waiting > 0 ? ` (${waiting} more waiting)` : "";
 		return {
 			...body,
 			...(body.document
 				? { footer: [...problem, ...keys].map(textOf).join("  ") }
-				: { lines: [...body.lines, ...foot] }),
+				: { lines: [...body.lines, ...filler, ...foot] }),
 			screen: screen.id,
+			fullScreen,
 			title: clip(oneLine(screen.title()), room.width - suffix.length - 2) + suffix,
 			bindings: bindings.map(({ name, keys, label }) => ({ name, keys, label })),
 		};
@@ -124,7 +133,7 @@ export class Stage {
 	}
 
 	#add<R>(
-		view: Pick<FormView, "title" | "question" | "watch">,
+		view: Pick<FormView, "title" | "question" | "fullScreen" | "watch">,
 		present: (close: (result?: R) => void) => Presenter,
 		{ signal }: ShowOptions = {},
 	): Promise<R | undefined> {
@@ -142,6 +151,7 @@ export class Stage {
 			id: ++this.#lastId,
 			title: () => titleOf(view),
 			presenter: present(close),
+			fullScreen: view.fullScreen === true,
 			stale: true,
 			acting: 0,
 			close: () => close(),

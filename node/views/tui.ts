@@ -144,8 +144,8 @@ class Overlay implements Component {
 	invalidate(): void {}
 
 	#frame(): Frame | undefined {
-		const height = Math.min(OVERLAY.height, this.#tui.terminal.rows - 2);
-		const frame = this.#stage.frame({ width: this.#width - 4, height });
+		const whole = { width: this.#width - 4, height: this.#tui.terminal.rows - 2 };
+		const frame = this.#stage.frame({ ...whole, height: Math.min(OVERLAY.height, whole.height), whole });
 		const key = `${frame?.screen}:${frame?.input?.id}`;
 		if (this.#field?.key !== key) this.#field = frame?.input && new Field(key, frame.input, this.#tui, this.#theme);
 		return frame;
@@ -154,7 +154,13 @@ class Overlay implements Component {
 
 function overlayIn(ui: ExtensionUIContext, stage: Stage): Surface {
 	let shown: { tui: TUI; done(): void } | undefined;
-	const overlayOptions = { width: OVERLAY.width, anchor: "center" } as const;
+	const overlayOptions = {
+		anchor: "center",
+		// pi-tui reads it for each frame, and the views on one surface differ.
+		get width() {
+			return stage.isFullScreen ? ("100%" as const) : OVERLAY.width;
+		},
+	} as const;
 	void ui.custom<void>(
 		(tui, theme, keybindings, done) => {
 			shown = { tui, done };

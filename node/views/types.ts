@@ -47,6 +47,8 @@ interface Base {
 	title: string | (() => string);
 	/** Whether the view awaits an answer, and so fires `User PinionQuestion`. */
 	question?: boolean;
+	/** Takes the whole screen, however little it holds. */
+	fullScreen?: boolean;
 	/** Calls `changed` whenever the view should be read again, and returns the function that stops that. */
 	watch?(changed: () => void): () => void;
 }

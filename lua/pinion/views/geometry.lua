@@ -9,7 +9,13 @@ local function usable_lines()
   return vim.o.lines - vim.o.cmdheight
 end
 
---- The most text that a surface can show.
+--- The most text that the screen can show in a float.
+---@return { width: integer, height: integer }
+function M.whole()
+  return { width = math.max(10, vim.o.columns - 4), height = math.max(3, usable_lines() - 2) }
+end
+
+--- The most text that a surface can show, unless its view takes the whole screen.
 ---@param panel boolean
 ---@return { width: integer, height: integer }
 function M.room(panel)
@@ -46,14 +52,21 @@ function M.overlay(height)
   return box(room.width, height, math.min(math.floor(usable_lines() / 5), usable_lines() - height - 3))
 end
 
+---@return vim.api.keyset.win_config
+function M.full_screen()
+  local room = M.whole()
+  return box(room.width, room.height, 0)
+end
+
 --- An overlay without the cursor keeps to the edge that is further from it, and never covers it.
+---@param width integer
 ---@param height integer
 ---@return vim.api.keyset.win_config
-function M.aside(height)
+function M.aside(width, height)
   local above = vim.fn.win_screenpos(0)[1] + vim.fn.winline() - 2
   local below = usable_lines() - above - 2
   height = math.min(height, math.max(above, below) - 3)
-  return box(M.room(false).width, height, above > below and 0 or usable_lines() - height - 3)
+  return box(width, height, above > below and 0 or usable_lines() - height - 3)
 end
 
 --- Panels hang below each other in the top right corner.

@@ -26,6 +26,7 @@ end
 ---@return table
 local function room_of(surface)
   local extra = { keys = config.values.keys.view, passive = surface.panel and not surface.origin }
+  extra.whole = not surface.panel and geometry.whole() or nil
   return vim.tbl_extend("force", geometry.room(surface.panel), extra)
 end
 

@@ -11,6 +11,7 @@ local POLL_MS = 50
 ---@class (exact) pinion.ViewFrame The twin of Frame in node/views/frame.ts
 ---@field screen integer
 ---@field title string
+---@field fullScreen? boolean
 ---@field lines pinion.Line[]
 ---@field bindings { name: string, keys: string[], label?: string }[]
 ---@field selected? integer
@@ -77,14 +78,16 @@ end
 ---@return vim.api.keyset.win_config
 local function outline(surface, frame, panel_row)
   local height = vim.api.nvim_buf_line_count(surface.buf)
-  local room = geometry.room(surface.panel)
+  local room = frame.fullScreen and geometry.whole() or geometry.room(surface.panel)
   if frame.document and height < room.height then
     height = vim.iter(vim.api.nvim_buf_get_lines(surface.buf, 0, -1, false)):fold(0, function(sum, line)
       return sum + math.floor(vim.fn.strdisplaywidth(line) / (room.width - 8)) + 1
     end)
   end
   local outer = surface.panel and geometry.panel(room.width, height, panel_row)
-    or (surface.origin and geometry.overlay(height) or geometry.aside(height))
+    or not surface.origin and geometry.aside(room.width, height)
+    or frame.fullScreen and geometry.full_screen()
+    or geometry.overlay(height)
   local footer = (surface.origin or surface.panel) and frame.footer or nil
   if not (surface.origin or surface.panel) then
     footer = surface.wanting and "Waiting: pause in Normal mode to come here" or "Ctrl+W w comes back here"

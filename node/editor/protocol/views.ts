@@ -8,6 +8,7 @@ interface Target {
 interface Room {
 	width: number;
 	height: number;
+	whole?: { width: number; height: number };
 	keys?: Record<string, string | string[] | false>;
 	passive?: boolean;
 }

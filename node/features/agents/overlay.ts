@@ -36,6 +36,7 @@ export async function showJobs(views: Views, crew: Crew): Promise<void> {
 	const list: ListView<Job> = {
 		kind: "list",
 		title: "Background jobs",
+		fullScreen: true,
 		empty: "No jobs have run in this session.",
 		rows: () => crew.jobs,
 		id: (job) => job.id,
@@ -59,6 +60,7 @@ export async function showJobs(views: Views, crew: Crew): Promise<void> {
 					title: () => `${job.name}: ${job.state} (${job.figures})`,
 					text: () => job.output,
 					tail: true,
+					fullScreen: true,
 					watch,
 				}),
 			),

@@ -42,6 +42,7 @@ export async function editSettings(views: Views, site: Site, scope: Scope): Prom
 	await views.show<SettingKey, void>({
 		kind: "list",
 		title: () => `Settings · ${scope}`,
+		fullScreen: true,
 		header: () => [
 			{ text: `Saves to ${displayPath(settingsFile(scope, site.cwd), site.cwd)}`, style: "muted" },
 			...reading.unreadable.map((text): Paragraph => ({ text, style: "error" })),
@@ -51,7 +52,6 @@ export async function editSettings(views: Views, site: Site, scope: Scope): Prom
 			reading = readSettings(site);
 			return groups.get(labels[active] ?? "") ?? [];
 		},
-		maxRows: Math.max(...[...groups.values()].map((keys) => keys.length)),
 		id: (key) => key,
 		columns: ["Key", "Value", "From"],
 		cells(key) {

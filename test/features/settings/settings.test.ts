@@ -15,6 +15,8 @@ test.each(PLACES)("/pi-config-settings and /status in %s", async (place) => {
 	const nvim = await open(setting, place, { env: { PI_TASK_AUTO_CLEAR_MINUTES: "20" } });
 	await nvim.say("/pi-config-settings");
 	await nvim.step("", /approval\s+none\s+default !/);
+	await nvim.sees(/^╭ Settings · project ─+╮\n/);
+	await nvim.sees(/\n╰─+╯(\n.*){1,2}$/);
 	await nvim.step("<CR>", "approval (project)");
 	await nvim.step("edits<CR>", /approval\s+edits\s+project/);
 	expect(box.read(FILE)).toBe('{\n  "dco": true, // mine\n  "approval": "edits"\n}\n');
