@@ -38,6 +38,23 @@ test("Pi's own UI adds nothing to a session that another Pi has, and saves it al
 	expect(box.filesHolding('"name":"mine"')).toHaveLength(1);
 	expect(box.read(file)).toBe(before);
 
+	for (const [name, leave] of [
+		["first", "/new"],
+		["second", "/quit"],
+	]) {
+		await nvim.say("/resume");
+		await nvim.sees("Resume Session");
+		await nvim.keys("shared");
+		await nvim.sees("› one");
+		await nvim.keys("<CR>");
+		await decline("Continue in a fork");
+		await nvim.say(`/name ${name}`);
+		await decline("What you changed here");
+		await nvim.sees(`Not saved yet: the name "${name}"`);
+		await nvim.say(leave);
+		await nvim.sees(`Not saved, since another Pi had that session open: the name "${name}".`);
+	}
+
 	const next = rpc(box, { args: ["--session", file] });
 	await expect.poll(() => next.of("extension_ui_request").map(({ method }) => method)).toContain("select");
 	next.send({ type: "bash", command: "echo $((40 + 3))rd" });

@@ -12,6 +12,7 @@ import type { Kit } from "../kit.ts";
 import { appendWhole } from "./appends.ts";
 import { carryOver, Guard, keptOf } from "./guard.ts";
 import { resent } from "./resent.ts";
+import { describeKept, tellDropped, tellOfLastSession } from "./unsaved.ts";
 
 export { withFirstSource } from "./resent.ts";
 
@@ -104,6 +105,7 @@ export function lease({ pi }: Kit): void {
 				const leaf = ctx.sessionManager.getLeafId();
 				if (way === RELOAD) await ctx.switchSession(held.file, { withSession });
 				else if (way === FORK && leaf) await ctx.fork(leaf, { position: "at", withSession });
+				else if (kept.length > 0) ctx.ui.notify(`Not saved yet: ${describeKept(kept)}. See /${COMMAND}.`, "warning");
 			} finally {
 				isAsking = false;
 				prompt?.report(false);
@@ -128,6 +130,7 @@ export function lease({ pi }: Kit): void {
 
 	// Our command exists only from this event on.
 	pi.on("resources_discover", (_event, ctx) => {
+		tellOfLastSession(ctx);
 		if (held?.lease.take() && ctx.hasUI) offerSoon();
 	});
 
@@ -149,10 +152,15 @@ export function lease({ pi }: Kit): void {
 		return { action: "handled" };
 	});
 
-	pi.on("session_shutdown", ({ reason }, ctx) => {
+	pi.on("session_shutdown", ({ reason, targetSessionFile }, ctx) => {
 		clearTimeout(offer);
-		// A fork takes what was kept with it.
-		if (keptOf(ctx).length > 0 && reason !== "fork") guard?.liftIfFree();
+		const kept = keptOf(ctx);
+		const isQuit = reason === "quit";
+		// The way that the user has chosen takes what was kept with it.
+		if (kept.length > 0 && (isQuit || !isAsking)) {
+			guard?.liftIfFree();
+			if (kept.length > 0 && reason !== "reload") tellDropped(kept.splice(0), { isQuit, file: targetSessionFile });
+		}
 		guard?.remove();
 		unwrap?.();
 		held?.lease.release();
