@@ -20,12 +20,15 @@ function isMessage(message: unknown): boolean {
 	return Array.isArray(content) ? content.every(isObject) : typeof content === "string" && message.role !== "assistant";
 }
 
+export function isEntry(value: unknown): boolean {
+	return isObject(value) && typeof value.type === "string" && (value.type !== "message" || isMessage(value.message));
+}
+
 /** A line's entry. Pi skips a line that is `"not JSON"`, but takes in one that is `"no entry"`, and may fail on it. */
 export function parseLine(line: Buffer): FileEntry | "not JSON" | "no entry" {
 	try {
 		const value = JSON.parse(line.toString());
-		const isEntry = typeof value?.type === "string" && (value.type !== "message" || isMessage(value.message));
-		return isEntry ? value : "no entry";
+		return isEntry(value) ? value : "no entry";
 	} catch {
 		return "not JSON";
 	}

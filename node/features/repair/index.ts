@@ -6,6 +6,9 @@ import { messageOf } from "../../core/errors.ts";
 import { linesOf } from "../../core/session-lines.ts";
 import { choose } from "../../views/dialogs.ts";
 import type { Kit } from "../kit.ts";
+import { mendFirstFile } from "./first-file.ts";
+import { describeDamage, prepare, repairOpen } from "./mend.ts";
+import { pairCalls } from "./pairing.ts";
 import { reports } from "./reports.ts";
 
 /** Providers word it in many ways, so it is the branch's own faults that decide. */
@@ -20,16 +23,16 @@ function looksWhole({ sessionManager }: ExtensionContext, bytes: Buffer): boolea
 
 export function repair(kit: Kit): void {
 	const { pi } = kit;
+	pi.on("session_start", mendFirstFile());
 
 	pi.registerCommand("repair", {
 		description: "Mend tool calls and results that make the provider reject this session",
-		handler: async (_args, ctx) => (await import("./mend.ts")).repair(ctx),
+		handler: (_args, ctx) => repairOpen(ctx),
 	});
 
-	pi.on("session_before_switch", async ({ targetSessionFile }, ctx) => {
+	pi.on("session_before_switch", ({ targetSessionFile }, ctx) => {
 		if (!targetSessionFile) return undefined;
 		try {
-			const { prepare } = await import("./mend.ts");
 			const report = prepare(targetSessionFile, ctx.cwd, ctx.sessionManager.getSessionFile());
 			if (report) reports.set(resolve(targetSessionFile), report);
 			return undefined;
@@ -48,16 +51,16 @@ export function repair(kit: Kit): void {
 		reports.delete(path);
 		// A new session has no file yet.
 		const bytes = report ? undefined : await readFile(path).catch(() => undefined);
-		if (bytes && !looksWhole(ctx, bytes)) report = (await import("./mend.ts")).describeDamage(path, ctx);
+		if (bytes && !looksWhole(ctx, bytes)) report = describeDamage(path, ctx);
 		if (report && ctx.hasUI) ctx.ui.notify(report, "warning");
 		else if (report) console.error(report);
 	});
 
-	pi.on("agent_settled", async (_event, ctx) => {
+	pi.on("agent_settled", (_event, ctx) => {
 		const path = ctx.sessionManager.getBranch();
 		const last = path.findLast((entry) => entry.type === "message")?.message;
 		if (last?.role !== "assistant" || last.stopReason !== "error" || !REJECTED.test(last.errorMessage ?? "")) return;
-		if (!ctx.hasUI || (await import("./pairing.ts")).pairCalls(path).mends.length === 0) return;
+		if (!ctx.hasUI || pairCalls(path).mends.length === 0) return;
 		const message =
 			"The provider rejected this session, whose tool calls and results do not match. /repair mends that.";
 		ctx.ui.notify(message, "warning");

@@ -69,7 +69,7 @@ export function describeDamage(path: string, ctx: ExtensionContext): string {
 	return [...describeSkipped(file), ...advice].join("\n");
 }
 
-export async function repair(ctx: ExtensionCommandContext): Promise<void> {
+export async function repairOpen(ctx: ExtensionCommandContext): Promise<void> {
 	const path = ctx.sessionManager.getSessionFile();
 	const size = path ? statSync(path, { throwIfNoEntry: false })?.size : undefined;
 	if (!path || !size) return ctx.ui.notify(size === 0 ? "Session file is empty" : "No session file found", "warning");

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
@@ -5,6 +6,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { SessionFile } from "../../../node/features/repair/session-file.ts";
 import { gate, textOf } from "../../support/model.ts";
+import { PI_CLI, ROOT } from "../../support/sandbox.ts";
 import { world } from "../../support/world.ts";
 import { open, rpc } from "../drive.ts";
 import { answer, calls, result, sessionLines, store, user } from "../stored.ts";
@@ -69,12 +71,12 @@ test("a rejected request brings the offer, and /repair mends the branch", async 
 	expect(backupsOf(file)).toHaveLength(1);
 });
 
-test("/repair in Pi's own UI brings back what a damaged line cut off", async () => {
+test("Pi's own UI opens with what a damaged line cut off, and /repair mends the rest", async () => {
 	const setting = await world();
 	const { model, box } = setting;
 	const file = store(box, "gap", [answer("top"), user("torn"), ...BROKEN], { damage: (lines) => lines.with(2, "{") });
 	const nvim = await open(setting, "plain", { piArgs: ["--session", file], height: 60 });
-	await nvim.sees("/repair brings it back");
+	await nvim.sees(/joined\s+the\s+conversation/);
 	await nvim.say("/repair");
 	await nvim.sees("Repaired the session:");
 	await nvim.say("next");
@@ -127,6 +129,23 @@ test(":Pi terminal mends the file that its options name before Pi reads it", asy
 	await nvim.command("Pi terminal --session old");
 	await nvim.sees("Skipped 1 damaged line");
 	expect(backupsOf(old).map((backup) => box.read(backup))).toEqual([before]);
+});
+
+test("Pi's CLI gets past a cycle of parents, and leaves the file alone if another Pi has it", async () => {
+	const { model, box } = await world();
+	const damage = (lines) => [...lines.with(1, lines[1].replace("null", '"e1"')), "123"];
+	const file = store(box, "cycle", [user("one"), answer("two")], { damage });
+	const before = box.read(file);
+	await rpc(box, { args: ["--continue"] }).say("three");
+	expect(sent(model)).toEqual(["one", "two", "three"]);
+
+	box.write(file, before);
+	const options = { cwd: box.project, env: box.env, encoding: "utf8", timeout: 20_000 };
+	const refused = spawnSync(process.execPath, [PI_CLI, "-e", ROOT, "--session", file, "-p", "four"], options);
+	expect(refused).toMatchObject({ status: 1, stderr: expect.stringMatching(/not opened. Another Pi.*--fork/) });
+	await rpc(box, { args: ["--fork", file] }).say("four");
+	expect(sent(model)).toEqual(["one", "two", "four"]);
+	expect([file, ...backupsOf(file)].map((each) => box.read(each))).toEqual([before, before]);
 });
 
 const STAND_IN = { id: "id", cwd: "/" };
