@@ -9,7 +9,7 @@ import { ROOT } from "../support/sandbox.ts";
 import { world } from "../support/world.ts";
 
 test("Pi's own UI adds nothing to a session that another Pi has, and saves it all in a fork, or once it is free", async () => {
-	const { model, box, start } = await world({ settings: { compaction: { keepRecentTokens: 1 } } });
+	const { model, box, start, neovim } = await world({ settings: { compaction: { keepRecentTokens: 1 } } });
 	const file = store(box, "shared", [user("one"), answer("two"), user("three"), answer("four")]);
 	const holder = rpc(box, { args: ["--session", file] });
 	await holder.say("/session-sync");
@@ -54,6 +54,17 @@ test("Pi's own UI adds nothing to a session that another Pi has, and saves it al
 		await nvim.say(leave);
 		await nvim.sees(`Not saved, since another Pi had that session open: the name "${name}".`);
 	}
+
+	// This terminal's window would go with a Pi that ended well.
+	const editor = await neovim({ width: 240 });
+	await editor.command(`Pi terminal --session ${file}`);
+	for (const command of ["/name third", "/quit"]) {
+		await editor.sees("Continue in a fork");
+		await editor.keys("<Esc>");
+		await editor.misses("Continue in a fork");
+		await editor.lua("vim.api.nvim_chan_send(vim.bo.channel, ...)", `\x1b[200~${command}\x1b[201~\r`);
+	}
+	await editor.sees(/that session open: the name "third".*Process exited 1/s);
 
 	const next = rpc(box, { args: ["--session", file] });
 	await expect.poll(() => next.of("extension_ui_request").map(({ method }) => method)).toContain("select");

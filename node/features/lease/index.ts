@@ -12,7 +12,7 @@ import type { Kit } from "../kit.ts";
 import { appendWhole } from "./appends.ts";
 import { carryOver, Guard, keptOf } from "./guard.ts";
 import { resent } from "./resent.ts";
-import { describeKept, tellDropped, tellOfLastSession } from "./unsaved.ts";
+import { describeKept, tellAtExit, tellNextSession, tellOfLastSession } from "./unsaved.ts";
 
 export { withFirstSource } from "./resent.ts";
 
@@ -159,7 +159,8 @@ export function lease({ pi }: Kit): void {
 		// The way that the user has chosen takes what was kept with it.
 		if (kept.length > 0 && (isQuit || !isAsking)) {
 			guard?.liftIfFree();
-			if (kept.length > 0 && reason !== "reload") tellDropped(kept.splice(0), { isQuit, file: targetSessionFile });
+			if (kept.length > 0 && isQuit) tellAtExit(kept);
+			else if (kept.length > 0 && reason !== "reload") tellNextSession(kept.splice(0), targetSessionFile);
 		}
 		guard?.remove();
 		unwrap?.();

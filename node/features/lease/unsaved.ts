@@ -18,11 +18,18 @@ function nameOf(entry: SessionEntry): string[] {
 
 export const describeKept = (kept: SessionEntry[]): string => [...new Set(kept.flatMap(nameOf))].join(", ");
 
-/** For a session that ends with entries still kept. Its screen is about to go, so the words come after it. */
-export function tellDropped(kept: SessionEntry[], next: { isQuit: boolean; file?: string }): void {
-	const words = `Not saved, since another Pi had that session open: ${describeKept(kept)}.`;
-	if (next.isQuit) process.once("exit", () => console.error(words));
-	else lastWords.set(next.file, words);
+const dropped = (kept: SessionEntry[]) => `Not saved, since another Pi had that session open: ${describeKept(kept)}.`;
+
+/** After Pi's screen has gone, and as a failure, for which `:Pi terminal` keeps its window. */
+export function tellAtExit(kept: SessionEntry[]): void {
+	process.once("exit", () => {
+		console.error(dropped(kept));
+		process.exitCode = 1;
+	});
+}
+
+export function tellNextSession(kept: SessionEntry[], file: string | undefined): void {
+	lastWords.set(file, dropped(kept));
 }
 
 export function tellOfLastSession(ctx: ExtensionContext): void {

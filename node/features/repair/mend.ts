@@ -65,7 +65,7 @@ export function prepare(path: string, cwd: string, openFile?: string): string | 
 /** What is wrong with the file of a session that is open already, if anything. */
 export function describeDamage(path: string, ctx: ExtensionContext): string {
 	const file = read(path, ctx.cwd);
-	const advice = file.fixes.size > 0 ? ["Part of the conversation may be cut off. /repair brings it back."] : [];
+	const advice = file.fixes.size > 0 ? ["/repair mends the file, and brings back whatever the damage hides."] : [];
 	return [...describeSkipped(file), ...advice].join("\n");
 }
 
