@@ -50,7 +50,7 @@ test("a write keeps comments, unknown keys, line endings, the BOM and a link", a
 	expect(statSync(`${box.project}/new/file.json`).mode & 0o777).toBe(0o600);
 });
 
-test("any change to a commented file reads back, and loses no comment", () => {
+test("any change to a commented file reads back, and loses no comment", async () => {
 	const key = fc.constantFrom("a", "b", "c", "d e");
 	const { value } = fc.letrec((tie) => ({
 		value: fc.oneof(
@@ -68,7 +68,7 @@ test("any change to a commented file reads back, and loses no comment", () => {
 		expect(parseState("file", changed)).toEqual(after);
 		for (const name of Object.keys(before)) expect(changed).toContain(`/* ${name} */`);
 	};
-	fc.assert(fc.property(object, object, holds), { seed: 1, numRuns: 400 });
+	await fc.assert(fc.property(object, object, holds), { seed: 1, numRuns: 400 });
 });
 
 test.each([

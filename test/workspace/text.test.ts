@@ -30,9 +30,9 @@ test("text that the file's encoding cannot hold is refused by name", () => {
 	expect(encode(decode(bytes("\xE4\n"), "cp1251"), "да\n")).toEqual(bytes("\xE4\xE0\n"));
 });
 
-test("any bytes come back as they were, also around a line that is added", () => {
+test("any bytes come back as they were, also around a line that is added", async () => {
 	const byte = fc.constantFrom(0, 10, 13, 97, 0xc3, 0xa9, 0xef, 0xbb, 0xbf, 0xe9);
-	fc.assert(
+	await fc.assert(
 		fc.property(fc.array(byte), (list) => {
 			const original = Buffer.from([97, 10, ...list]);
 			const file = decode(original);
@@ -43,15 +43,15 @@ test("any bytes come back as they were, also around a line that is added", () =>
 	);
 });
 
-test("a diff turns one list of lines into the other", () => {
-	fc.assert(
+test("a diff turns one list of lines into the other", async () => {
+	await fc.assert(
 		fc.property(lines, lines, (a, b) => void expect(applyHunks(a, diffLines(a, b))).toEqual(b)),
 		seeded,
 	);
 });
 
-test("a merge with one side unchanged, or both alike, is the changed side", () => {
-	fc.assert(
+test("a merge with one side unchanged, or both alike, is the changed side", async () => {
+	await fc.assert(
 		fc.property(lines.map(textOf), lines.map(textOf), (base, changed) => {
 			for (const [ours, theirs] of [
 				[base, changed],
@@ -65,8 +65,8 @@ test("a merge with one side unchanged, or both alike, is the changed side", () =
 	);
 });
 
-test("a merge never loses a line of ours", () => {
-	fc.assert(
+test("a merge never loses a line of ours", async () => {
+	await fc.assert(
 		fc.property(lines, lines, fc.nat(), fc.nat(1), (base, theirs, at, removed) => {
 			const ours = base.toSpliced(at % (base.length + 1), removed, "typed");
 			expect(merge(textOf(base), textOf(ours), textOf(theirs)).text).toContain("typed\n");
