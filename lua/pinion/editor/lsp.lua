@@ -16,12 +16,15 @@ local REQUEST_MS = 20000
 local RETRY_MS = 50
 local CONTENT_MODIFIED = -32801
 
---- The buffers that were loaded for a Pi, with its channel.
----@type table<integer, integer>
-local borrowed = {}
---- The channels whose buffers are being given back.
+--- The buffers that were loaded for a Pi.
 ---@type table<integer, true>
-local releasing = {}
+local borrowed = {}
+--- The sessions that may be using those, each with its Pi's channel.
+---@type table<string, integer>
+local users = {}
+--- The channels whose end is awaited.
+---@type table<integer, true>
+local watched = {}
 local group = api.nvim_create_augroup("pinion.lsp", {})
 
 --- Calls back once a condition holds, or after `ms`. Unlike `vim.wait` it leaves the user free to type.
@@ -106,41 +109,45 @@ local function give_back(bufnr)
   end)
 end
 
----@param _ table
----@param chan integer
-function M.release(_, chan)
-  releasing[chan] = true
+---@param params { user: string }
+function M.release(params)
+  users[params.user] = nil
   -- This call is itself in the queue, behind which all of its changes would gather and run in one go.
   vim.schedule_wrap(slices.each)(vim.tbl_keys(borrowed), function(bufnr)
     queue.push(function()
-      if releasing[chan] and borrowed[bufnr] == chan then
+      if borrowed[bufnr] and vim.tbl_isempty(users) then
         give_back(bufnr)
       end
     end)
   end)
 end
 
----@param _ table
+---@param params { user: string }
 ---@param chan integer
-function M.keep(_, chan)
-  releasing[chan] = nil
+function M.keep(params, chan)
+  users[params.user] = chan
+  if watched[chan] then
+    return
+  end
+  watched[chan] = true
+  rpc.on_close(chan, function()
+    watched[chan] = nil
+    for user, its_chan in pairs(users) do
+      if its_chan == chan then
+        M.release({ user = user })
+      end
+    end
+  end)
 end
 
 ---@param params { path: string }
----@param chan integer
 ---@return boolean
-function M.borrow(params, chan)
-  M.keep({}, chan)
+function M.borrow(params)
   if vim.fn.bufloaded(params.path) == 1 then
     return false
   end
-  if not vim.list_contains(vim.tbl_values(borrowed), chan) then
-    rpc.on_close(chan, function()
-      M.release({}, chan)
-    end)
-  end
   local bufnr = vim.fn.bufadd(params.path)
-  borrowed[bufnr] = chan
+  borrowed[bufnr] = true
   -- A swap file would make another Neovim ask about a file that the user has not opened.
   vim.bo[bufnr].swapfile = false
   windows.without_swap_prompt(function()

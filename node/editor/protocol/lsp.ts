@@ -32,10 +32,10 @@ export interface LspCalls {
 	"editor.lsp.covered"(params: { paths: string[] }): string[];
 	/** Loads a file out of sight unless it is loaded, and says whether it did. */
 	"editor.lsp.borrow"(params: { path: string }): boolean;
-	/** Unloads the buffers that the caller borrowed, unless the user has taken them up. */
-	"editor.lsp.release"(params: object): void;
-	/** Stops a release that is under way, as `borrow` also does. The rest stay loaded until the next one. */
-	"editor.lsp.keep"(params: object): void;
+	/** Has every borrowed buffer stay loaded, whoever borrowed it, until this user's release. */
+	"editor.lsp.keep"(params: { user: string }): void;
+	/** After the last user's, the borrowed buffers are unloaded, unless the person at the editor has taken them up. */
+	"editor.lsp.release"(params: { user: string }): void;
 	/** A loaded file's servers, once one has attached, that offer `method`. `attached` names all of them. */
 	"editor.lsp.servers"(params: { path: string; method: string }): { uri: string; attached: string[]; able: Server[] };
 	"editor.lsp.request"(params: { path: string; server: number; method: string; json: string }): LspReply;

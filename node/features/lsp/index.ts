@@ -1,8 +1,10 @@
 // Neovim's language servers, as tools for the model and as a check on its edits.
+import { randomUUID } from "node:crypto";
 import { realpath } from "node:fs/promises";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Static, type TSchema, Type } from "typebox";
 import { textResult } from "../../core/tools.ts";
+import type { Editor } from "../../editor/editor.ts";
 import type { Kit } from "../kit.ts";
 import type { WritePath } from "../write-path.ts";
 import type { NewErrors } from "./new-errors.ts";
@@ -26,7 +28,18 @@ export function lsp(kit: Kit, writePath: WritePath, approveCommand: Call["approv
 	const queries = () => import("./queries.ts");
 	const changes = () => import("./changes.ts");
 	let checking: Promise<NewErrors> | undefined;
-	let hasBorrowed = false;
+	const user = randomUUID();
+	let keeping: Editor | undefined;
+
+	function keep(editor: Editor): void {
+		keeping = editor;
+		editor.post("editor.lsp.keep", { user });
+	}
+
+	function release(): void {
+		keeping?.post("editor.lsp.release", { user });
+		keeping = undefined;
+	}
 
 	function add<P extends TSchema>(
 		tool: { name: string; description: string; parameters: P; writes?: boolean },
@@ -36,8 +49,7 @@ export function lsp(kit: Kit, writePath: WritePath, approveCommand: Call["approv
 		async function execute(id: string, params: Static<P>, _signal: unknown, _update: unknown, ctx: ExtensionContext) {
 			const editor = kit.editor();
 			if (!editor) throw new Error("Pi is not linked to a Neovim now, so there are no language servers to ask.");
-			hasBorrowed = true;
-			editor.post("editor.lsp.keep", {});
+			keep(editor);
 			const wait = kit.settings(ctx).diagnostics_wait_ms;
 			const call = {
 				id,
@@ -105,14 +117,13 @@ export function lsp(kit: Kit, writePath: WritePath, approveCommand: Call["approv
 		if (!editor || !call || wait === 0) return;
 		checking ??= import("./new-errors.ts").then(({ NewErrors }) => new NewErrors());
 		const paths = edits.map(({ file }) => file.path);
-		if (await (await checking).begin(call, paths, editor, wait)) hasBorrowed = true;
+		keep(editor);
+		await (await checking).begin(call, paths, editor, wait);
 	});
 	kit.pi.on("tool_result", async ({ toolCallId, content, structuredContent }, ctx) => {
 		const text = await (await checking)?.finish(toolCallId, ctx);
 		return text ? { content: [...content, { type: "text", text }], structuredContent } : undefined;
 	});
-	kit.pi.on("agent_settled", () => {
-		if (hasBorrowed) kit.editor()?.post("editor.lsp.release", {});
-		hasBorrowed = false;
-	});
+	kit.pi.on("agent_settled", release);
+	kit.pi.on("session_shutdown", release);
 }

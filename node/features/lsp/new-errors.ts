@@ -54,18 +54,17 @@ async function borrow(editor: Editor, paths: string[]): Promise<string[]> {
 export class NewErrors {
 	readonly #checks = new Map<string, Check>();
 
-	/** Notes the errors that there are before a write. Gives whether any server cares for these files. */
-	async begin(call: string, written: string[], editor: Editor, wait: number): Promise<boolean> {
+	/** Notes the errors that there are before a write. */
+	async begin(call: string, written: string[], editor: Editor, wait: number): Promise<void> {
 		const paths = (await unlessBusy(editor.read("editor.lsp.covered", { paths: written }, within(0)))) ?? [];
-		if (paths.length === 0) return false;
+		if (paths.length === 0) return;
 		const look = async () =>
 			editor.read("editor.diagnostics.settled", { paths: await borrow(editor, paths), wait }, within(wait));
 		const before = await unlessBusy(look());
-		if (!before) return true;
+		if (!before) return;
 		const check = this.#checks.get(call) ?? { editor, wait, before, paths: new Set() };
 		for (const path of paths) check.paths.add(path);
 		this.#checks.set(call, check);
-		return true;
 	}
 
 	/** What the model should be told, if anything. */
