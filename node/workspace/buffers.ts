@@ -114,6 +114,15 @@ export class Buffers extends EventEmitter<{
 		this.followLater();
 	}
 
+	/** Tells Neovim, one at a time, that buffers which have followed their files were saved. */
+	async finishSaves(buffers: OpenBuffer[]): Promise<void> {
+		try {
+			for (const { bufnr } of buffers) await this.#editor.change("editor.buffers.saved", { bufnr }, BRIEF);
+		} catch (error) {
+			if (!(error instanceof EditorUnavailable)) throw error;
+		}
+	}
+
 	async #orDisk<T>(paths: string[], request: (options?: typeof BRIEF) => Promise<T>): Promise<T | undefined> {
 		const findUnsaved = () => paths.find((path) => this.#unsaved.has(path));
 		try {

@@ -104,6 +104,9 @@ export class Workspace {
 				behind.map(({ file }) => file.path),
 				removed,
 			);
+		await buffers?.finishSaves(
+			behind.flatMap(({ file, landing }) => (landing === "saved buffer" && file.buffer) || []),
+		);
 		// The user may have opened one meanwhile, or have it open through a plugin or another hard link.
 		if (open.length < plans.length) buffers?.followLater();
 		return plans;

@@ -123,13 +123,14 @@ local function update_buffer(update)
 end
 
 --- Runs the user's autocommands, whose failure is theirs to see and undoes nothing.
----@param update pinion.BufferUpdate
-local function announce(update)
-  local ok, err = pcall(vim.api.nvim_buf_call, update.bufnr, function()
-    if not update.write then
-      vim.api.nvim_exec_autocmds("FileChangedShellPost", { buffer = update.bufnr, modeline = false })
-    elseif not vim.bo[update.bufnr].modified then
-      finish_save(update.bufnr)
+---@param bufnr integer
+---@param is_written boolean
+local function announce(bufnr, is_written)
+  local ok, err = pcall(vim.api.nvim_buf_call, bufnr, function()
+    if not is_written then
+      vim.api.nvim_exec_autocmds("FileChangedShellPost", { buffer = bufnr, modeline = false })
+    elseif not vim.bo[bufnr].modified then
+      finish_save(bufnr)
     end
   end)
   if not ok then
@@ -157,8 +158,18 @@ function M.apply_now(updates)
       end)
     end)
   end
-  vim.iter(updates):each(announce)
+  for _, update in ipairs(updates) do
+    announce(update.bufnr, update.write ~= nil)
+  end
   return true
+end
+
+--- Finishes the save of a buffer that has followed its file.
+---@param params { bufnr: integer }
+function M.saved(params)
+  if vim.api.nvim_buf_is_loaded(params.bufnr) and not tracked.state_if_behind(params.bufnr) then
+    announce(params.bufnr, true)
+  end
 end
 
 --- A request can arrive while an autocommand waits, as a formatter does in `BufWritePre`. Its text must not change

@@ -45,6 +45,8 @@ export interface BufferCalls extends ReviewCalls {
 	"editor.files.remind"(params: object): void;
 	/** Applies all updates; or none, and gives false, if a buffer or file is no longer as they expect. */
 	"editor.buffers.apply"(params: { updates: BufferUpdate[] }): boolean;
+	/** Does what follows a save, for a buffer whose file was written first and which has followed it. */
+	"editor.buffers.saved"(params: { bufnr: number }): void;
 	/** Shows the latest conflict side by side, and says whether there was one. */
 	"editor.conflicts.show"(params: object): boolean;
 }

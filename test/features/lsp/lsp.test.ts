@@ -93,9 +93,11 @@ test("a rename in many files reaches each file and buffer, and leaves only the u
 	const [ours, last] = [names.slice(30, -1), names.at(-1)];
 	for (const name of [...ours, last]) await nvim.lua("vim.fn.bufload(vim.fn.bufadd(...))", name);
 	await inBuffer(nvim, last, "call append(1, '-- typed')");
+	await nvim.command("let g:saved = [] | autocmd BufWritePost *.lua call add(g:saved, expand('<afile>:t'))");
 	expect((await turn(call("lsp_rename", { ...greet, newName: "welcome" })))[0]).toMatch("Renamed greet to welcome.");
 	expect(names.map((name) => box.read(name))).toEqual(names.map(() => "welcome()\n"));
 	for (const name of ours) expect(await bufferOf(nvim, name)).toEqual({ text: "welcome()\n", modified: false });
+	expect(await nvim.lua("return vim.g.saved")).toEqual(expect.arrayContaining(ours));
 	expect(await bufferOf(nvim, last)).toEqual({ text: "welcome()\n-- typed\n", modified: true });
 	const loaded = () => nvim.lua("return vim.tbl_filter(function(n) return vim.fn.bufloaded(n) == 1 end, ...)", names);
 	await expect.poll(loaded).toEqual([...ours, last]);
@@ -107,6 +109,7 @@ test("a prompt may use the files that the last one is still giving back", async 
 	const { model, nvim } = await serving("chat", { diagnostics_wait_ms: 0 }, files);
 	// A slow plugin draws the unloading out.
 	await nvim.command("autocmd BufUnload use*.lua lua vim.uv.sleep(30)");
+	const other = (method) => nvim.lua(`require("pinion.editor.lsp").${method}({ user = "other" }, 1)`);
 	const calls = names.map((path) => ({ name: "lsp_definition", args: { ...greet, path } }));
 	for (const _ of ["borrows", "finds them loaded"]) {
 		model.script({ calls }, "Done");
@@ -114,6 +117,15 @@ test("a prompt may use the files that the last one is still giving back", async 
 		expect(model.sent("tool").slice(-names.length)).toEqual(names.map(() => expect.stringMatching("lib.lua:3")));
 	}
 	const loaded = () => nvim.lua("return vim.tbl_filter(function(n) return vim.fn.bufloaded(n) == 1 end, ...)", names);
+	await expect.poll(loaded).toEqual([]);
+
+	// Nothing goes while another session is using the servers.
+	await other("keep");
+	model.script({ calls: calls.slice(0, 1) }, "Done");
+	await nvim.pi("prompt go");
+	await nvim.command("sleep 100m");
+	expect(await loaded()).toEqual([names[0]]);
+	await other("release");
 	await expect.poll(loaded).toEqual([]);
 }, 90_000);
 
