@@ -27,6 +27,8 @@ export interface PendingFile extends Trail {
 	hunks: PendingHunk[];
 	/** What differs besides lines of text. */
 	detail?: string;
+	/** Where some of it is uncertain: the rest, if there is any. */
+	certain?: PendingFile;
 }
 
 function kindOf({ path, origin, without, actual }: Trail): PendingFile["kind"] {
@@ -54,7 +56,12 @@ export function pendingIn(recorded: Trail, file: OpenFile): PendingFile {
 		removed,
 	}));
 	const detail = without && actual && detailOf(without, actual, Boolean(old && now), hunks);
-	return { ...trail, file, kind: kindOf(trail), hunks, detail };
+	const certain = recorded.certain && pendingIn(recorded.certain, file);
+	const all = { ...trail, file, kind: kindOf(trail), hunks, detail, uncertain: recorded.uncertain };
+	// What was uncertain may have been kept or reverted since.
+	if (certain?.origin === all.origin && sameContent(certain.without, without))
+		return { ...all, uncertain: undefined, certain: undefined };
+	return { ...all, certain: certain?.kind === "unchanged" ? undefined : certain };
 }
 
 /** The state of each trail's file. One that can no longer be read as a file is left out. */

@@ -1,8 +1,10 @@
 import { execSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { noteSave, noteUserCommand } from "../../node/workspace/journal/activity.ts";
+import { claimsOf } from "../../node/workspace/journal/claims.ts";
 import { Journal } from "../../node/workspace/journal/journal.ts";
 import { Project } from "../../node/workspace/journal/project.ts";
 import { prune } from "../../node/workspace/journal/prune.ts";
@@ -32,8 +34,8 @@ function setUp() {
 			journal,
 			warnings,
 			async shell(command, meanwhile = () => {}) {
-				await journal.begin("call", undefined, command);
-				execSync(command, { cwd: root });
+				await journal.begin("call", { name: "it", command, cwd: root });
+				execSync(command, { cwd: root, shell: "bash" });
 				await meanwhile();
 				await journal.finish("call", AGENT, async () => {});
 			},
@@ -95,25 +97,57 @@ test("another session's writes are not ours, and overlapping commands are uncert
 	expect(await ours.list()).toContain("typed added?");
 });
 
-test("during a slow command, a few changes to files that the agent has neither named nor worked on are uncertain", async () => {
+test("a command's changes are its own only where its words say so", async () => {
 	const { box, session } = setUp();
-	for (const name of ["edited", "theirs", "gone"]) box.write(name, `${name}\n`);
-	const { shell, write, list } = session("ours");
-	await write("edited", "agent\n");
-	await shell("sleep 1.1; echo 1 > named; echo 2 | tee -a edi*", () => {
-		box.write("theirs", "another editor\n");
+	const names = ["read", "edited", "gone", "dir/moved", "old/a", "src/[id].ts", "src/b.md", "run.sh", "real", "left"];
+	for (const name of names) box.write(name, `${name}\n`);
+	symlinkSync("real", join(box.project, "link"));
+	const { shell, list } = session("ours");
+	const command = `grep -i r read; sed -i.bak s/e/E/ edited; rm edited.bak; rm -r old; mv dir moved; chmod +x *.sh
+		(cd src && perl -pi -e s/s/S/ *.ts && cat > "a b" <<'EOF'\necho > ../left\nEOF\n); cp read src; echo x >> link
+		for n in 1 2; do echo $n > made$n; done > loop`;
+	await shell(command, () => {
+		for (const name of ["read", "src/b.md", "src/new", "run.sh", "left"]) box.write(name, "another program\n");
 		rmSync(join(box.project, "gone"));
 	});
-	expect(await list()).toEqual(["edited modified", "gone deleted?", "named added", "theirs modified?"]);
+	const [doubted, own] = [true, false].map((flag) => list().then((all) => all.filter((l) => l.endsWith("?") === flag)));
+	expect(await own).toEqual([
+		"edited modified",
+		"loop added",
+		"moved/moved renamed",
+		"old/a deleted",
+		"real modified",
+		"src/[id].ts modified",
+		"src/a b added",
+		"src/read added",
+	]);
+	expect((await doubted).map((line) => line.split(" ")[0]).join(" ")).toBe(
+		"gone left made1 made2 read run.sh src/b.md src/new",
+	);
 
-	await shell("sleep 1.1; for n in 1 2 3 4; do echo $n > made$n; done");
-	expect((await list()).filter((line) => line.startsWith("made"))).toEqual([1, 2, 3, 4].map((n) => `made${n} added`));
+	// A file that the command wrote, and that was written again while it went on.
+	const later = session("later");
+	await later.shell("echo 1 > first; echo 1 > again; sleep 1.1", () => box.write("again", "1\nanother editor\n"));
+	expect(await later.list()).toEqual(["again added?", "first added"]);
+});
+
+test("any line of shell is read without an error, and claims no file that it does not spell", async () => {
+	const word = fc.constantFrom(
+		..."rm cp mv sed -i git cd tee constructor a b/ '' > >> << | & ; ( ) { } [ \\ $x ` \" \n".split(" "),
+	);
+	await fc.assert(
+		fc.property(fc.array(word, { maxLength: 12 }), (words) => {
+			const claims = claimsOf({ name: "it", command: words.join(" "), cwd: "/no/where" });
+			for (const effect of ["write", "create", "remove", "mode"]) expect(claims(effect, "/no/where/z")).toBe(false);
+		}),
+		{ seed: 4, numRuns: 1000 },
+	);
 });
 
 test("what is written just after a command, while its snapshot is being taken, is not the command's", async () => {
 	const { box, session } = setUp();
 	const { journal, list, revertAll } = session("ours");
-	await journal.begin("call");
+	await journal.begin("call", { name: "it", command: "echo agent | tee touched formatted outside", cwd: box.project });
 	const [touched, formatted] = ["touched", "formatted"].map((name) => box.write(name, "agent\n"));
 	const finished = journal.finish("call", AGENT, async () => {});
 	await Promise.resolve();

@@ -2,6 +2,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { displayPath } from "../../core/paths.ts";
+import type { Call } from "../../workspace/journal/claims.ts";
 import { recoverTorn } from "../../workspace/torn.ts";
 import type { Kit } from "../kit.ts";
 import type { WriteGuard, WritePath } from "../write-path.ts";
@@ -18,6 +19,8 @@ export interface Editing extends WritePath {
 }
 
 const READ_ONLY = ["read", "grep", "find", "ls", "tool_search"];
+/** How much of a command a review shows beside a change. */
+const NAME_CHARS = 24;
 /** Long enough for even a process's first request to have left before the first snapshot competes with it. */
 const WARM_UP_DELAY_MS = 200;
 
@@ -27,6 +30,14 @@ function needsSnapshots({ pi, tools }: Kit, name: string): boolean {
 	// Our own tools write only through the write path.
 	if (tools.ours.has(name) && !tools.replaced.has(name)) return false;
 	return !READ_ONLY.includes(name) && !pi.getAllTools().find((tool) => tool.name === name)?.annotations?.readOnlyHint;
+}
+
+/** What a call says of the files that it writes. */
+function describe(tool: string, { command, path }: { command?: unknown; path?: unknown }): Omit<Call, "cwd"> {
+	if ((tool === "edit" || tool === "write") && typeof path === "string") return { name: tool, path };
+	if (tool !== "bash" || typeof command !== "string") return { name: tool };
+	const line = command.trim().replace(/\s+/g, " ");
+	return { name: `\`${line.length > NAME_CHARS ? `${line.slice(0, NAME_CHARS - 1)}…` : line}\``, command };
 }
 
 export function editing(kit: Kit): Editing {
@@ -65,7 +76,7 @@ export function editing(kit: Kit): Editing {
 	kit.tools.check("journal", async ({ toolName, toolCallId, input }, ctx) => {
 		// What this call writes must not be taken for the last one's.
 		await (await starting)?.recorded;
-		if (needsSnapshots(kit, toolName)) await (await session(ctx)).beginCall(toolCallId, ctx, JSON.stringify(input));
+		if (needsSnapshots(kit, toolName)) await (await session(ctx)).beginCall(toolCallId, ctx, describe(toolName, input));
 		return undefined;
 	});
 	pi.on("tool_result", async ({ toolCallId, content, structuredContent }, ctx) => {

@@ -7,6 +7,7 @@ import { displayPath } from "../../core/paths.ts";
 import { countOf } from "../../core/words.ts";
 import { type Buffers, buffersOf, type Formatted } from "../../workspace/buffers.ts";
 import { realPath } from "../../workspace/disk.ts";
+import type { Call } from "../../workspace/journal/claims.ts";
 import { Journal } from "../../workspace/journal/journal.ts";
 import { holdProject, type Project } from "../../workspace/journal/project.ts";
 import type { Origin } from "../../workspace/journal/records.ts";
@@ -83,10 +84,10 @@ export class EditingSession {
 		this.journal.project.warmUp();
 	}
 
-	async beginCall(call: string, ctx: ExtensionContext, text?: string): Promise<void> {
+	async beginCall(call: string, ctx: ExtensionContext, what: Omit<Call, "cwd"> = { name: "the model" }): Promise<void> {
 		this.#buffers();
 		this.#calls.set(call, new Set());
-		await this.journal.begin(call, ctx.signal, text);
+		await this.journal.begin(call, { ...what, cwd: this.cwd }, ctx.signal);
 	}
 
 	/** Resolves once the journal has the changes of every call that has ended. */

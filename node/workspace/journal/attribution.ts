@@ -1,8 +1,8 @@
 // Decides which of the changes between two snapshots are a command's own.
-import { basename } from "node:path";
 import { isInside } from "../../core/paths.ts";
 import { statOf } from "../disk.ts";
 import type { Note } from "./activity.ts";
+import { type Call, type Claims, claimsOf } from "./claims.ts";
 import { type Change, sameVersion } from "./records.ts";
 import type { Difference } from "./snapshots.ts";
 
@@ -21,9 +21,8 @@ export interface Span {
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 20;
-/** A command that takes this long leaves a person time to change a few files with some other program. */
-const SLOW_MS = 1000;
-const MOST_STRAYS = 3;
+/** A file that changes this long after a command began may have been saved by a person, whatever the command says. */
+const OWN_WRITES_MS = 1000;
 
 /** Whether another session's command was running when the file last changed. */
 function overlapsCommand(path: string, { session, notes }: Span): boolean {
@@ -86,25 +85,28 @@ export function doubtOldFiles(changes: Change[], { start }: Span): Change[] {
 	});
 }
 
-/** What is known of the commands that ran between two snapshots. */
-export interface Commands {
-	milliseconds: number;
-	/** The text of each. One without may be expected to change any file. */
-	texts: (string | undefined)[];
-	/** The files that the session has certainly changed before. */
-	earlier(): Set<string>;
+/** A call that was running between two snapshots. */
+export interface Running extends Call {
+	/** When it could begin. */
+	since: number;
 }
 
-/**
- * No system says who wrote a file. So a few changes during a slow command, to files that the agent has neither named
- * nor worked on, are not taken for its own. Many at once are a formatter's or a generator's.
- */
-export function doubtStrays(changes: Change[], { milliseconds, texts, earlier }: Commands): Change[] {
-	if (milliseconds < SLOW_MS || changes.length === 0) return changes;
-	const known = earlier();
-	const isExpected = (path: string) => known.has(path) || texts.some((text) => text?.includes(basename(path)) ?? true);
-	const strays = changes.filter(({ path, from, uncertain }) => !uncertain && !isExpected(from ?? path));
-	if (strays.length > MOST_STRAYS) return changes;
-	const uncertain = "the command does not name this file";
-	return changes.map((change) => (strays.includes(change) ? { ...change, uncertain } : change));
+function isClaimed({ path, from, before, after }: Change, claims: Claims, isEarly: () => boolean): boolean {
+	if (!after) return claims("remove", path);
+	if (from && !claims("remove", from)) return false;
+	if (before?.oid === after.oid) return Boolean(from) || claims("mode", path);
+	return (claims("write", path) || (!before && claims("create", path))) && isEarly();
+}
+
+/** A change is a command's own if its words say so, and the file was not written again while the command went on. */
+export function doubtUnclaimed(changes: Change[], calls: Running[], { end }: Span): Change[] {
+	if (changes.length === 0) return changes;
+	const said = calls.map((call) => ({ claims: claimsOf(call), deadline: call.since + OWN_WRITES_MS }));
+	const uncertain = `changed while ${calls.map(({ name }) => name).join(" and ")} ran`;
+	return changes.map((change) => {
+		const isOwn = said.some(({ claims, deadline }) =>
+			isClaimed(change, claims, () => end <= deadline || (statOf(change.path)?.ctimeMs ?? end) <= deadline),
+		);
+		return isOwn || change.uncertain ? change : { ...change, uncertain };
+	});
 }

@@ -6,7 +6,8 @@ import { type Content, sameContent } from "../disk.ts";
 import type { Plan } from "../plan.ts";
 import type { Recorder } from "../workspace.ts";
 import { activitySince, noteCommand, noteWrites } from "./activity.ts";
-import { attribute, type Commands, doubtOldFiles, doubtStrays } from "./attribution.ts";
+import { attribute, doubtOldFiles, doubtUnclaimed, type Running } from "./attribution.ts";
+import type { Call } from "./claims.ts";
 import { findMoves } from "./moves.ts";
 import type { Project, Watch } from "./project.ts";
 import { appendLog, type JournalRecord, logPath, type Origin, readLog } from "./records.ts";
@@ -22,8 +23,6 @@ export interface JournalListener {
 interface Stretch {
 	watch: Watch;
 	start: number;
-	/** When the first snapshot was ready, and a command could run. */
-	ready: number;
 	head?: string;
 	end(): void;
 }
@@ -34,7 +33,7 @@ export class Journal {
 	readonly #log: string;
 	readonly #listener: JournalListener;
 	/** Commands that run side by side share one stretch, so that none of their changes is recorded twice. */
-	readonly #running = new Map<string, string | undefined>();
+	readonly #running = new Map<string, Running>();
 	/** How many have ended and are being recorded. */
 	#recording = 0;
 	#stretch?: Promise<Stretch | undefined>;
@@ -88,21 +87,23 @@ export class Journal {
 		return isOurs;
 	}
 
-	/** To be awaited before a call that may write any file. `text` is what it was asked to do. */
-	async begin(call: string, signal?: AbortSignal, text?: string): Promise<void> {
-		this.#running.set(call, text);
+	/** To be awaited before a call that may write any file. */
+	async begin(id: string, call: Call, signal?: AbortSignal): Promise<void> {
+		const running = { ...call, since: Date.now() };
+		this.#running.set(id, running);
 		this.#stretch ??= this.#open(signal).catch((error) => this.#cannotRevert(error));
 		await this.#stretch;
+		running.since = Date.now();
 	}
 
 	/** Records what has changed since `begin`. `synced` resolves once every save of the user's so far has been told. */
-	async finish(call: string, origin: Origin, synced: () => Promise<unknown>): Promise<void> {
+	async finish(id: string, origin: Origin, synced: () => Promise<unknown>): Promise<void> {
 		const stretch = await this.#stretch;
-		const texts = [...this.#running.values()];
-		this.#running.delete(call);
+		const calls = [...this.#running.values()];
+		this.#running.delete(id);
 		this.#recording++;
 		try {
-			if (stretch) await this.#record(stretch, origin, texts, synced);
+			if (stretch) await this.#record(stretch, origin, calls, synced);
 		} catch (error) {
 			this.#cannotRevert(error);
 		} finally {
@@ -122,31 +123,26 @@ export class Journal {
 				watch.release();
 				ended();
 			};
-			return { watch, start, ready: Date.now(), head, end };
+			return { watch, start, head, end };
 		} catch (error) {
 			ended();
 			throw error;
 		}
 	}
 
-	async #record(
-		stretch: Stretch,
-		origin: Origin,
-		texts: Commands["texts"],
-		synced: () => Promise<unknown>,
-	): Promise<void> {
+	async #record(stretch: Stretch, origin: Origin, calls: Running[], synced: () => Promise<unknown>): Promise<void> {
 		const { root, store } = this.project;
 		const [end, goesOn] = [Date.now(), this.#running.size > 0];
 		const snapshots = await stretch.watch.step();
 		// Git moves HEAD after it has changed the files.
 		const head = await commitOf(root, "HEAD");
 		const [start, movedHead] = [stretch.start, head !== stretch.head];
-		const commands = { milliseconds: end - stretch.ready, texts, earlier: () => this.#changedForCertain() };
 		Object.assign(stretch, { start: end, head });
 		await synced();
 		const { differences, leftOut } = compare(...snapshots);
 		const span = { session: this.#session, start, end, movedHead, goesOn, notes: activitySince(start, root) };
-		const changes = doubtStrays(doubtOldFiles(await findMoves(attribute(differences, span), store), span), commands);
+		const found = await findMoves(attribute(differences, span), store);
+		const changes = doubtUnclaimed(doubtOldFiles(found, span), calls, span);
 		this.append({ ...origin, changes });
 		this.#listener.changed([...new Set(changes.flatMap(({ from, path }) => (from ? [from, path] : path))), ...leftOut]);
 		if (leftOut.length === 0) return;
@@ -155,11 +151,6 @@ export class Journal {
 		this.#listener.warn(
 			`${names} cannot be reverted: snapshots take readable files of up to ${MAX_SNAPSHOT_FILE_MB} MB.`,
 		);
-	}
-
-	#changedForCertain(): Set<string> {
-		const changes = this.records().flatMap((record) => (record.kind === "agent" ? record.changes : []));
-		return new Set(changes.flatMap(({ path, uncertain }) => (uncertain ? [] : path)));
 	}
 
 	#cannotRevert(error: unknown): undefined {

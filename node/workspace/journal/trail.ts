@@ -16,8 +16,10 @@ export interface Trail {
 	actual?: Content;
 	/** Lines of `actual`, from 1, where someone has since rewritten what the changes wrote. */
 	overwritten: number[];
-	/** Why the changes may be someone else's. */
+	/** Why some of the changes may be someone else's. */
 	uncertain?: string;
+	/** The trail of the others, if there are any. */
+	certain?: Trail;
 	/** The trail before the latest revert or formatting, which `u` can bring back. */
 	unreverted?: Trail;
 }
@@ -89,7 +91,13 @@ function follow(steps: Step[], contentOf: Awaited<ReturnType<Store["load"]>>): T
 	const trails = new Map<string, Trail>();
 	const change = (path: string, before?: Content, after?: Content, uncertain?: string): Trail => {
 		const known = trails.get(path) ?? { path, origin: path, without: before, actual: before, overwritten: [] };
-		return { ...advance(known, before), actual: after, overwritten: [], unreverted: undefined, uncertain };
+		return {
+			...advance(known, before),
+			actual: after,
+			overwritten: [],
+			unreverted: undefined,
+			uncertain: uncertain ?? known.uncertain,
+		};
 	};
 	for (const { path, from, kind, uncertain, ...versions } of steps) {
 		const [before, after] = [contentOf(versions.before), contentOf(versions.after)];
@@ -135,16 +143,20 @@ export function withoutUndone(records: JournalRecord[]): JournalRecord[] {
 	});
 }
 
-/**
- * The trail of each file that the agent changed in these records, less what they say was kept. Certain and uncertain
- * changes have separate trails, in which the other kind counts as someone else's.
- */
+/** The trail of each file that the agent may have changed in these records, less what they say was kept. */
 export async function trailsOf(records: JournalRecord[], store: Store): Promise<Trail[]> {
 	const steps = withoutUndone(records)
 		.flatMap(({ kind, changes }) => changes.map((change) => ({ ...change, kind })))
 		.sort((a, b) => a.time - b.time);
 	const contentOf = await store.load(steps.flatMap(({ before, after }) => [before, after]));
-	const certain = steps.filter((step) => !step.uncertain);
-	const uncertain = steps.filter((step) => step.uncertain || step.kind !== "agent");
-	return [...follow(certain, contentOf), ...follow(uncertain, contentOf)];
+	const trails = follow(steps, contentOf);
+	if (!steps.some((step) => step.uncertain)) return trails;
+	// In these, an uncertain change counts as someone else's.
+	const certain = new Map(
+		follow(
+			steps.filter((step) => !step.uncertain),
+			contentOf,
+		).map((trail) => [trail.path, trail]),
+	);
+	return trails.map((trail) => (trail.uncertain ? { ...trail, certain: certain.get(trail.path) } : trail));
 }

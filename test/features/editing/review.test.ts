@@ -7,6 +7,15 @@ import { world } from "../../support/world.ts";
 
 const items = async (nvim) => (await quickfix(nvim)).items;
 
+/** Reverts all, and answers the question about the uncertain changes. */
+async function revertAll(nvim, keys) {
+	const reverting = nvim.pi("review revert all");
+	await nvim.sees("Revert the uncertain changes too?");
+	await nvim.focused();
+	await nvim.keys(keys);
+	await reverting;
+}
+
 test("hunks are kept, reverted and commented on, around the user's own changes", async () => {
 	const { model, box, start } = await world();
 	const path = box.write("a.txt", numbered(12));
@@ -30,7 +39,7 @@ test("hunks are kept, reverted and commented on, around the user's own changes",
 	await nvim.sees(/\\R +Revert the file/);
 	await nvim.keys("q");
 	await nvim.misses("Revert the file");
-	const overwritten = "a.txt:12 edited since the agent changed it; left alone";
+	const overwritten = "a.txt:12 another edit stands in place of the agent's; left alone";
 	expect(await items(nvim)).toEqual(["a.txt:3 +1 -1  three", "a.txt:6 +1 -1  six", "a.txt:9 +1 -1  nine", overwritten]);
 	await nvim.sees(/^line 3 .*\nthree /m);
 	await nvim.keys("\\k");
@@ -104,7 +113,7 @@ test("the agent's lines stay its own through a formatter, and typed ones stay th
 	await expect.poll(() => nvim.lua('return { vim.fn.expand("%:t"), vim.fn.line(".") }')).toEqual(["a.txt", 2]);
 
 	await nvim.keys("5G0lr-Gomy,own<Esc>:silent write<CR>");
-	const overwritten = "a.txt:6 edited since the agent changed it; left alone";
+	const overwritten = "a.txt:6 another edit stands in place of the agent's; left alone";
 	await expect.poll(() => items(nvim)).toEqual(["a.txt:2 +2 -1  a", overwritten, "a.txt:8 +1 -1  e  f"]);
 	// Formatters that come after the write: one in the buffer, and one on disk.
 	await nvim.command("silent write");
@@ -184,7 +193,7 @@ test("a command's changes are listed by their real names and reverted, leaving g
 
 	// What moves HEAD, or only stops ignoring a file, is uncertain.
 	await turn(nvim, model, bash("echo c > run.sh; git commit -qm c run.sh"), bash("echo started.log > .gitignore"));
-	await nvim.pi("review revert all");
+	await revertAll(nvim, "<CR>");
 	await nvim.pi("review");
 	expect(await items(nvim)).toEqual([
 		"out.log:1 [uncertain: the file existed before] added",
@@ -224,10 +233,10 @@ test("what other Neovims and Pis write during a command is theirs, and a revert 
 		"new.txt:1 +1 -0  one",
 		"outside.txt:1 added",
 		"replaced.txt:1 added",
-		"stray.txt:1 [uncertain: the command does not name this file] added",
+		"stray.txt:1 [uncertain: changed while `echo one > new.txt; ech…` ran] added",
 	]);
 
-	await nvim.pi("review revert all");
+	await revertAll(nvim, "<CR>");
 	await nvim.sees("1 left");
 	expect(box.read("stray.txt")).toBe("another program\n");
 	await nvim.pi("review keep all");
@@ -247,6 +256,28 @@ test("what other Neovims and Pis write during a command is theirs, and a revert 
 	rmSync(dirname(copy), { recursive: true });
 	await nvim.pi("review");
 	expect((await items(nvim)).slice(0, 2)).toEqual(listed.slice(0, 2));
+});
+
+test("what a program changes during a command is told apart by hunk, and reverted only on the user's word", async () => {
+	const { model, box, start } = await world();
+	const path = box.write("a.txt", numbered(9));
+	box.write("fmt", "sed 's/line 8/eight/; s/five/FIVE/' a.txt > t; mv t a.txt");
+	const nvim = await start("chat");
+	await turn(nvim, model, edit(path, "line 2", "two"), edit(path, "line 5", "five"), bash("sh fmt"));
+	await nvim.pi("review");
+	const doubt = "[uncertain: changed while `sh fmt` ran]";
+	const listed = ["a.txt:2 +1 -1  two", `a.txt:5 ${doubt} +1 -1  FIVE`, `a.txt:8 ${doubt} +1 -1  eight`];
+	expect(await items(nvim)).toEqual(listed);
+	const changed = box.read("a.txt");
+	await revertAll(nvim, "<Esc>");
+	expect(box.read("a.txt")).toBe(changed);
+	await revertAll(nvim, "<CR>");
+	expect(box.read("a.txt")).toBe(changed.replace("two", "line 2"));
+	expect(await items(nvim)).toEqual(listed.slice(1));
+	await nvim.pi("review undo");
+	await revertAll(nvim, "<Down><CR>");
+	expect(box.read("a.txt")).toBe(numbered(9));
+	await nvim.sees("Reverted 3 changes; none left");
 });
 
 test("changed files are listed in a list of our own, in and outside git", async () => {

@@ -10,6 +10,7 @@ export interface Entry {
 	hunk?: PendingHunk;
 	/** The user has rewritten the agent's lines here, so there is nothing to keep or revert. */
 	isOverwritten?: boolean;
+	isUncertain?: boolean;
 	item: ReviewItem;
 }
 
@@ -22,9 +23,8 @@ function summarize({ added, removed }: PendingHunk): string {
 	return `+${added.length} -${removed.length}  ${line.trim().slice(0, SUMMARY_CHARS)}`;
 }
 
-export function entriesOf(change: PendingFile, cwd: string): Entry[] {
-	const { path, kind, hunks, detail, uncertain } = change;
-	const doubt = uncertain && `uncertain: ${uncertain}`;
+function plainEntries(change: PendingFile, cwd: string): Entry[] {
+	const { path, kind, hunks, detail } = change;
 	const lastLine = Math.max(1, splitLines(change.file.text ?? "").length);
 	const item = (text: string, whole: boolean, hunk?: PendingHunk): ReviewItem => ({
 		path,
@@ -32,14 +32,12 @@ export function entriesOf(change: PendingFile, cwd: string): Entry[] {
 		start: hunk?.start ?? 0,
 		count: hunk?.added.length ?? 0,
 		removed: hunk?.removed.map(bare) ?? [],
-		text: doubt ? `[${doubt}] ${text}` : text,
-		note: doubt,
+		text,
 		whole,
 	});
 	// The buffer of a deleted file may still show its lines.
 	const drawn = kind === "deleted" && change.file.buffer?.text ? undefined : hunks[0];
-	if (kind === "added" || kind === "deleted")
-		return [{ change, item: { ...item(kind, true, drawn), note: doubt ?? kind } }];
+	if (kind === "added" || kind === "deleted") return [{ change, item: { ...item(kind, true, drawn), note: kind } }];
 	const facts = [
 		kind === "renamed" && `renamed from ${displayPath(change.origin, cwd)}`,
 		detail && `changed: ${detail}`,
@@ -48,10 +46,23 @@ export function entriesOf(change: PendingFile, cwd: string): Entry[] {
 	const overwritten = change.overwritten.map((lnum) => ({
 		change,
 		isOverwritten: true,
-		item: { ...item("edited since the agent changed it; left alone", false), lnum: Math.min(lnum, lastLine) },
+		item: { ...item("another edit stands in place of the agent's; left alone", false), lnum: Math.min(lnum, lastLine) },
 	}));
 	const lines = [...hunks.map((hunk) => ({ change, hunk, item: item(summarize(hunk), false, hunk) })), ...overwritten];
 	return [...(whole ? [{ change, item: item(whole, true) }] : []), ...lines.sort((a, b) => a.item.lnum - b.item.lnum)];
+}
+
+export function entriesOf(change: PendingFile, cwd: string): Entry[] {
+	const entries = plainEntries(change, cwd);
+	if (!change.uncertain) return entries;
+	const keyOf = ({ item }: Entry) => JSON.stringify(item);
+	const certain = new Set(change.certain && plainEntries(change.certain, cwd).map(keyOf));
+	const note = `uncertain: ${change.uncertain}`;
+	return entries.map((entry) =>
+		entry.isOverwritten || certain.has(keyOf(entry))
+			? entry
+			: { ...entry, isUncertain: true, item: { ...entry.item, note, text: `[${note}] ${entry.item.text}` } },
+	);
 }
 
 /** The entry that the user means: the hunk on that line, or else the one for the whole file. */

@@ -17,6 +17,7 @@ import type { EditingSession } from "../session.ts";
 import { NO_EDITOR } from "../words.ts";
 import { Comments } from "./comments.ts";
 import { type Entry, entriesOf, entryAt, quote } from "./entries.ts";
+import { toRevert } from "./uncertain.ts";
 import { undoRevert } from "./undo.ts";
 import { REVIEW_ARGUMENTS } from "./usage.ts";
 
@@ -90,8 +91,10 @@ export class Review {
 		}
 		switch (verb) {
 			case "keep":
-			case "revert":
-				return this.#decide(verb, rest, target);
+			case "revert": {
+				const chosen = await this.#choose(verb, rest, target, ctx);
+				return chosen && this.#decide(verb, rest, chosen);
+			}
 			case "undo":
 				return this.#undo();
 			case "send":
@@ -177,19 +180,23 @@ export class Review {
 		return [first, ...others];
 	}
 
-	/** The entries that an action on a hunk, a file or all is for. */
-	async #choose(verdict: Verdict, extent: string, target: ReviewTarget | undefined): Promise<Entry[]> {
+	/** The entries that an action on a hunk, a file or all is for, unless the user thinks better of it. */
+	async #choose(
+		verdict: Verdict,
+		extent: string,
+		target: ReviewTarget | undefined,
+		ctx: ExtensionContext,
+	): Promise<Entry[] | undefined> {
 		if (extent === "") return [await this.#entryAt(target)];
 		if (extent === "all") await this.#load();
 		const entries = extent === "all" ? this.#entries : await this.#inFile(target);
-		const certain = entries.filter(({ change }) => !change.uncertain);
-		// A file's uncertain changes are reverted only when asked for on their own.
-		return verdict === "keep" || (extent === "file" && certain.length === 0) ? entries : certain;
+		// To revert a file in which all is uncertain is to have chosen.
+		const hasChosen = verdict === "keep" || (extent === "file" && !entries[0]?.change.certain);
+		return hasChosen ? entries : toRevert(entries, this.#session.cwd, this.#kit.views(ctx));
 	}
 
-	async #decide(verdict: Verdict, extent: string, target: ReviewTarget | undefined): Promise<string> {
+	async #decide(verdict: Verdict, extent: string, chosen: Entry[]): Promise<string> {
 		const { journal, cwd } = this.#session;
-		const chosen = await this.#choose(verdict, extent, target);
 		const open = chosen.filter((entry) => verdict === "keep" || !entry.isOverwritten);
 		const done: Entry[] = [];
 		const failures: string[] = [];
@@ -211,7 +218,7 @@ export class Review {
 		this.#draw();
 		const left = this.#entries.length;
 		if (left === 0 && this.#comments.size === 0) this.close();
-		const why = extent === "all" && failures.length === 0 ? ", uncertain or edited since" : "";
+		const why = extent === "all" && failures.length === 0 ? ", uncertain or not the agent's" : "";
 		const state = left > 0 ? `${left} left${why}` : "none left";
 		return [
 			`${verdict === "keep" ? "Kept" : "Reverted"} ${countOf(done.length, "change")}; ${state}.`,
