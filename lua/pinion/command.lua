@@ -75,9 +75,11 @@ function M.run(command)
   if subcommands[name] then
     subcommands[name](args, attachment, command)
   elseif name ~= "" then
-    relay.used({ hosted = true })
-    local text = "/" .. command.args:gsub("^/", "")
-    chats.send(attachment and text .. "\n\n" .. attachment or text, { command = true })
+    local sequel = attachment and "\n\n" .. attachment or ""
+    relay.offer((name:gsub("^/", "")), args .. sequel, function()
+      relay.used({ hosted = true })
+      chats.send("/" .. command.args:gsub("^/", "") .. sequel, { command = true })
+    end)
   elseif attachment then
     chats.focus(attachment)
   else

@@ -16,6 +16,7 @@ local LEVELS = { warning = vim.log.levels.WARN, error = vim.log.levels.ERROR }
 ---@field started? boolean
 ---@field aborted? boolean
 ---@field on_failure? fun() Called if the command never starts
+---@field on_declined? fun() Called if a terminal does not have the command that it was offered
 
 --- The channels of the Pis that have been used, the latest last.
 ---@type integer[]
@@ -56,6 +57,17 @@ function M.finished(_, chan)
     events.fire({ name = "Settled", data = {} })
   end
   return command ~= nil
+end
+
+---@param params { name: string }
+---@param chan integer
+function M.declined(params, chan)
+  local command = conclude(function(other)
+    return other.chan == chan and other.name == params.name and other.on_declined ~= nil
+  end)
+  if command then
+    command.on_declined()
+  end
 end
 
 ---@param _ table
@@ -137,13 +149,18 @@ local function last_used()
   end) or NATIVE
 end
 
+---@return boolean
+local function is_terminal_meant()
+  return last_used() ~= NATIVE and not vim.b.pinion_chat
+end
+
 --- Notes that a command which now never starts has not failed, and stops a Pi in a terminal if that is the one meant.
 ---@return boolean stopped
 function M.abort()
   for _, command in ipairs(running) do
     command.aborted = true
   end
-  local is_terminal = last_used() ~= NATIVE and not vim.b.pinion_chat
+  local is_terminal = is_terminal_meant()
   if is_terminal then
     M.run("abort", "")
   end
@@ -162,6 +179,19 @@ function M.run(name, args, on_failure)
     run_natively(command, args)
   elseif not rpc.send(chan, "relay.run", { name = name, args = args }) then
     M.leave({}, chan)
+  end
+end
+
+--- Runs a slash command in a terminal's Pi, if that is the one meant and has it. Otherwise calls `in_chat`.
+---@param name string
+---@param args string
+---@param in_chat fun()
+function M.offer(name, args, in_chat)
+  local chan = last_used()
+  if is_terminal_meant() and rpc.send(chan, "relay.offer", { name = name, args = args }) then
+    table.insert(running, { name = name, chan = chan, on_declined = in_chat })
+  else
+    in_chat()
   end
 end
 

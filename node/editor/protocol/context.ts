@@ -49,6 +49,8 @@ export interface ContextCalls {
 	"editor.relay.started"(params: { name: string }): void;
 	"editor.relay.notify"(params: { text: string; level: string; hosted: boolean }): void;
 	"editor.relay.finished"(params: object): void;
+	/** This Pi has no such command as it was offered. */
+	"editor.relay.declined"(params: { name: string }): void;
 	/** The range that has waited longest. */
 	"editor.rewrite.take"(params: object): Rewrite | undefined;
 	/** What the range holds now, or nothing if it was given up. */
@@ -61,5 +63,7 @@ export interface ContextCalls {
 export interface ContextEvents {
 	/** Asks a Pi in a terminal to run one of its slash commands. */
 	"relay.run": { name: string; args: string };
+	/** Offers it any other slash command, template or skill. It answers with `finished` or `declined`. */
+	"relay.offer": { name: string; args: string };
 	"rewrite.abort": { id: number };
 }

@@ -11,6 +11,10 @@ type Handler = (args: string, ctx: ExtensionCommandContext) => Promise<void>;
 /** How long a prompt that a command has sent may take to start. One that fails first says nothing of it. */
 const START_MS = 5000;
 
+function withNotify(ctx: ExtensionCommandContext, notify: ExtensionContext["ui"]["notify"]): ExtensionCommandContext {
+	return Object.create(ctx, { ui: { value: { ...ctx.ui, notify } } });
+}
+
 /** Gives the function that makes a kit's commands reachable from `:Pi`. */
 export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 	const { hosted } = link;
@@ -19,6 +23,8 @@ export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 	let starting: PromiseWithResolvers<void> | undefined;
 	let latest: ExtensionContext | undefined;
 	let stopListening: (() => void) | undefined;
+	/** How many offered commands are running. */
+	let taken = 0;
 
 	const tell = (text: string, level = "info") => editor()?.post("editor.relay.notify", { text, level, hosted });
 
@@ -33,6 +39,30 @@ export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 		editor()?.post("editor.relay.finished", {});
 	}
 
+	/** Runs a command that is not made for the relay. Its notices go to Neovim, where it was typed, until it ends. */
+	async function take({ name, args }: { name: string; args: string }): Promise<void> {
+		const session = latest && findLive(latest)?.session;
+		if (!session || !pi.getCommands().some((command) => command.name === name))
+			return editor()?.post("editor.relay.declined", { name });
+		let hasEnded = false;
+		taken++;
+		try {
+			const command = session.extensionRunner.getCommand(name);
+			const ctx = session.extensionRunner.createCommandContext();
+			const { ui } = ctx;
+			const notify: typeof ui.notify = (text, level) => (hasEnded ? ui.notify(text, level) : tell(text, level));
+			starting = undefined;
+			if (command) await command.handler(args, withNotify(ctx, notify));
+			else await session.prompt(`/${name} ${args}`.trimEnd(), { streamingBehavior: "followUp" });
+			await idle(ctx).catch(() => {});
+		} catch (error) {
+			tell(messageOf(error), "error");
+		}
+		hasEnded = true;
+		taken--;
+		editor()?.post("editor.relay.finished", {});
+	}
+
 	async function abort(): Promise<void> {
 		// As Esc does there, it puts waiting prompts back into the editor.
 		latest?.abort();
@@ -40,9 +70,18 @@ export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 		if (stopListening) editor()?.post("editor.relay.finished", {});
 	}
 
+	function listen(): (() => void) | undefined {
+		const neovim = editor();
+		if (!neovim) return undefined;
+		const stops = [neovim.on("relay.run", run), neovim.on("relay.offer", take)];
+		return () => {
+			for (const stop of stops) stop();
+		};
+	}
+
 	function used(ctx: ExtensionContext): void {
 		latest = ctx;
-		if (!hosted) stopListening ??= editor()?.on("relay.run", run);
+		if (!hosted) stopListening ??= listen();
 		editor()?.post("editor.relay.used", { hosted });
 	}
 
@@ -64,9 +103,7 @@ export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 				tell(text, level);
 			};
 			editor()?.post("editor.relay.started", { name });
-			await handler(args, Object.create(ctx, { ui: { value: { ...ui, notify } } })).catch((error) =>
-				notify(messageOf(error), "error"),
-			);
+			await handler(args, withNotify(ctx, notify)).catch((error) => notify(messageOf(error), "error"));
 			if (!isAsked) return;
 			// A session that has been replaced meanwhile refuses to wait, and has told Neovim that it left.
 			await idle(ctx).catch(() => {});
@@ -84,11 +121,12 @@ export function relay({ pi, editor }: Kit): (kit: Kit) => Kit {
 		return { action: "continue" };
 	});
 	pi.on("agent_start", () => starting?.resolve());
-	pi.on("session_shutdown", () => {
+	pi.on("session_shutdown", ({ reason }) => {
 		if (!stopListening) return;
 		stopListening();
 		stopListening = undefined;
-		editor()?.post("editor.relay.leave", {});
+		// A command such as /repair replaces the session itself, and finishes afterwards.
+		if (reason === "quit" || taken === 0) editor()?.post("editor.relay.leave", {});
 	});
 
 	return (kit) => ({

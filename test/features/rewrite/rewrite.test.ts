@@ -152,6 +152,14 @@ test("the editor's commands go to the Pi that was last used, and settle once", a
 	await nvim.pi("abort");
 	await nvim.sees("Operation aborted");
 
+	await nvim.pi("undo");
+	await nvim.sees(/─ *\n.*more/);
+	await nvim.pi("cron remove 3f2a1c");
+	await nvim.sees("No cron job has");
+	expect(await nvim.textOf("pinion-chat")).toBe(null);
+	await nvim.pi("name Mine");
+	expect(await nvim.textOf("pinion-chat")).toContain("Mine");
+
 	await nvim.pi("prompt hello");
 	await nvim.command("Pi");
 	await nvim.pi("review");
