@@ -87,7 +87,7 @@ test("what cannot be read gets one line and a failing status", () => {
 		});
 });
 
-test("ranges cover exactly the lines asked for, once each and in order", () => {
+test("ranges cover exactly the lines asked for, once each and in order", async () => {
 	const range = fc.tuple(fc.integer({ min: 1, max: 60 }), fc.nat(10)).map(([first, more]) => [first, first + more]);
 	const linesIn = (ranges) =>
 		ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, n) => first + n));
@@ -95,10 +95,10 @@ test("ranges cover exactly the lines asked for, once each and in order", () => {
 		const parsed = parseRanges(ranges.map((pair) => pair.join("-")).join(","));
 		expect(linesIn(parsed)).toEqual([...new Set(linesIn(ranges))].sort((a, b) => a - b));
 	});
-	fc.assert(property, { seed: 1 });
+	await fc.assert(property, { seed: 1 });
 });
 
-test("cutting text never splits a character", () => {
+test("cutting text never splits a character", async () => {
 	const property = fc.property(
 		fc.string({ unit: "binary", size: "medium" }),
 		fc.nat(60),
@@ -109,5 +109,5 @@ test("cutting text never splits a character", () => {
 			expect(clipAround(text, at, size).isWellFormed()).toBe(true);
 		},
 	);
-	fc.assert(property, { seed: 1 });
+	await fc.assert(property, { seed: 1 });
 });

@@ -125,7 +125,7 @@ test("the tools, and a list through resume, fork and a broken file", async () =>
 	expect(box.read(`.pi/tasks/${original}`)).toBe("{ broken");
 });
 
-test("whatever is linked and removed, dependencies stay two-way and free of cycles", () => {
+test("whatever is linked and removed, dependencies stay two-way and free of cycles", async () => {
 	const id = fc.integer({ min: 1, max: 6 }).map(String);
 	const holds = (steps) => {
 		const list = new TaskList({}, "");
@@ -145,7 +145,7 @@ test("whatever is linked and removed, dependencies stay two-way and free of cycl
 		expect(list.visible).toEqual([]);
 	};
 	const kind = fc.constantFrom("addBlocks", "addBlockedBy", "addBlocks", "addBlockedBy", "remove");
-	fc.assert(fc.property(fc.array(fc.tuple(kind, id, id), { maxLength: 20, size: "max" }), holds), { seed: 1 });
+	await fc.assert(fc.property(fc.array(fc.tuple(kind, id, id), { maxLength: 20, size: "max" }), holds), { seed: 1 });
 });
 
 test("a dependency that a file gives one way only counts both ways", () => {
