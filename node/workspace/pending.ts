@@ -71,6 +71,11 @@ export async function pending(trails: Trail[], workspace: Workspace): Promise<Pe
 	return readable.map((trail, index) => pendingIn(trail, files[index] as OpenFile));
 }
 
+/** The changes, less all that may be someone else's. */
+export function certainOf(changes: PendingFile[]): PendingFile[] {
+	return changes.flatMap((change) => (change.uncertain ? change.certain : change) ?? []);
+}
+
 /** The file's text without one hunk. */
 function textWithout({ file }: PendingFile, { start, added, removed }: PendingHunk): string {
 	return applyHunks(splitLines(file.text ?? ""), [{ start, end: start + added.length, lines: removed }]).join("");

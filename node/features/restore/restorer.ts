@@ -5,7 +5,7 @@ import { displayPath } from "../../core/paths.ts";
 import { countOf } from "../../core/words.ts";
 import { choose } from "../../views/dialogs.ts";
 import { trailsOf } from "../../workspace/journal/trail.ts";
-import { type Files, type PendingFile, pending, revertEach } from "../../workspace/pending.ts";
+import { certainOf, type Files, type PendingFile, pending, revertEach } from "../../workspace/pending.ts";
 import type { Kit } from "../kit.ts";
 import { changesIn, restoresOf, type Stretch } from "./history.ts";
 
@@ -37,48 +37,63 @@ export class Restorer {
 
 	/** Asks whether to make the files what they were at `time`, if they were any different. */
 	async offer(time: number): Promise<void> {
-		const { changes, notes } = await this.#survey({ start: time + 1, end: Infinity });
-		if (changes.length === 0) return this.#tell(notes);
+		const { all, certain, notes } = await this.#survey({ start: time + 1, end: Infinity });
+		if (all.length === 0) return this.#tell(notes);
 		const { cwd } = this.#files;
-		const listed = changes.map((change) => `  ${displayPath(change.path, cwd)}  ${effectOf(change, cwd)}`);
-		const agreed = await choose(this.#kit.views(this.#ctx), {
+		const doubted = all.filter(({ uncertain }) => uncertain);
+		const lineOf = (change: PendingFile) =>
+			`  ${displayPath(change.path, cwd)}  ${effectOf(change, cwd)}${change.uncertain ? `  (${change.uncertain})` : ""}`;
+		const listed = (heading: string, changes: PendingFile[]) =>
+			changes.length > 0 ? [heading, "", ...changes.map(lineOf), ""] : [];
+		const choices = [
+			{ label: "Conversation only", value: undefined },
+			...(certain.length > 0 ? [{ label: `Restore ${countOf(certain.length, "file")}`, value: certain }] : []),
+			...(doubted.length > 0
+				? [{ label: `Restore ${countOf(all.length, "file")}, uncertain changes too`, value: all }]
+				: []),
+		];
+		const chosen = await choose(this.#kit.views(this.#ctx), {
 			title: "Restore the files too?",
-			message: ["They were different at this point. A restore keeps your own edits.", "", ...listed, ...notes].join(
-				"\n",
-			),
-			choices: [
-				{ label: "Conversation only", value: false },
-				{ label: `Restore ${countOf(changes.length, "file")}`, value: true },
-			],
+			message: [
+				...listed("They were different at this point. A restore keeps your own edits.", certain),
+				...listed("Uncertain, since another program or person may have changed them:", doubted),
+				...notes,
+			]
+				.join("\n")
+				.trimEnd(),
+			choices,
 		});
-		if (agreed) await this.#takeBack(changes, notes, "/undo-restore takes that back.");
+		if (!chosen) return;
+		const left = chosen === all ? [] : this.#note("Changes that may not be the agent's stay in", doubted);
+		await this.#takeBack(chosen, [...notes, ...left], "/undo-restore takes that back.");
 	}
 
 	/** That is a restore too, so doing it twice changes nothing. */
 	async undoLast(): Promise<void> {
 		const last = restoresOf(this.#ctx.sessionManager).at(-1);
 		if (!last) return this.#ctx.ui.notify("No restore to undo.", "warning");
-		const { changes, notes } = await this.#survey(last);
-		if (changes.length === 0) return this.#ctx.ui.notify("Nothing is left of the last restore.", "info");
-		await this.#takeBack(changes, notes, "They are as before the last restore.");
+		const { certain, notes } = await this.#survey(last);
+		if (certain.length === 0) return this.#ctx.ui.notify("Nothing is left of the last restore.", "info");
+		await this.#takeBack(certain, notes, "They are as before the last restore.");
 	}
 
-	async #survey(stretch: Stretch): Promise<{ changes: PendingFile[]; notes: string[] }> {
-		const { journal, workspace, cwd } = this.#files;
+	async #survey(stretch: Stretch): Promise<{ all: PendingFile[]; certain: PendingFile[]; notes: string[] }> {
+		const { journal, workspace } = this.#files;
 		const records = changesIn(stretch, journal.records(), restoresOf(this.#ctx.sessionManager));
 		const files = records.length > 0 ? await pending(await trailsOf(records, journal.project.store), workspace) : [];
-		const changed = files.filter(({ kind }) => kind !== "unchanged");
-		const note = (chosen: PendingFile[], words: string) =>
-			chosen.length > 0 ? [`${words}: ${chosen.map(({ path }) => displayPath(path, cwd)).join(", ")}`] : [];
-		const doubted = changed.filter(({ uncertain }) => uncertain);
-		const overwritten = files.filter(({ uncertain, overwritten }) => !uncertain && overwritten.length > 0);
+		const all = files.filter(({ kind }) => kind !== "unchanged");
+		const overwritten = files.filter(({ overwritten }) => overwritten.length > 0);
 		return {
-			changes: changed.filter(({ uncertain }) => !uncertain),
-			notes: [
-				...note(overwritten, "Lines that you have rewritten since stay in"),
-				...note(doubted, "Changes that may not be the agent's stay in"),
-			],
+			all,
+			certain: certainOf(all),
+			notes: this.#note("Lines that you have rewritten since stay in", overwritten),
 		};
+	}
+
+	#note(words: string, files: PendingFile[]): string[] {
+		return files.length > 0
+			? [`${words}: ${files.map(({ path }) => displayPath(path, this.#files.cwd)).join(", ")}`]
+			: [];
 	}
 
 	async #takeBack(changes: PendingFile[], notes: string[], closing: string): Promise<void> {

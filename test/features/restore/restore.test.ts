@@ -82,6 +82,17 @@ test("files follow /undo, /cancel and jumps, and the user's edits stay", async (
 	box.write("b.txt", lines("1", "my own"));
 	await answering(":Pi undo<CR>", /moves back to old\.txt.*rewritten since stay in: b\.txt/s, RESTORE);
 	expect([box.read("b.txt"), box.read("old.txt"), has("moved.txt")]).toEqual([lines("one", "my own"), "old\n", false]);
+
+	// What a script changed may be another program's work, and goes only when that is chosen.
+	model.script(edit("kept", "exact"), call("bash", { command: "sh -c 'echo script >> b.txt'" }));
+	await nvim.pi("prompt script");
+	await answering(":Pi undo<CR>", /Uncertain.*b\.txt {2}\+0 -1 {2}\(changed while/s, RESTORE);
+	expect([box.read("a.txt"), box.read("b.txt")]).toEqual([
+		expect.stringContaining("kept"),
+		expect.stringMatching("script"),
+	]);
+	await answering(":Pi undo<CR>", "uncertain changes too", "<C-End><CR>");
+	expect(box.read("b.txt")).not.toContain("script");
 });
 
 test.each(["terminal", "plain"])("/undo and Pi's own /tree restore files in %s", async (place) => {

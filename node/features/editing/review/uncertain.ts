@@ -3,6 +3,7 @@ import { displayPath } from "../../../core/paths.ts";
 import { countOf } from "../../../core/words.ts";
 import { choose } from "../../../views/dialogs.ts";
 import type { Views } from "../../../views/types.ts";
+import { certainOf } from "../../../workspace/pending.ts";
 import { type Entry, entriesOf } from "./entries.ts";
 
 /** Which of the entries to revert, if the user goes on. */
@@ -25,7 +26,5 @@ export async function toRevert(entries: Entry[], cwd: string, views: Views): Pro
 	});
 	if (isAll === undefined) return undefined;
 	if (isAll) return entries;
-	return changes
-		.flatMap((change) => (change.uncertain ? change.certain : change) ?? [])
-		.flatMap((change) => entriesOf(change, cwd));
+	return certainOf(changes).flatMap((change) => entriesOf(change, cwd));
 }
