@@ -1,19 +1,9 @@
 // Bundles node/ into dist/. It runs as `prepare`, where neither Pi nor the dev dependencies need be installed.
-import {
-	existsSync,
-	mkdirSync,
-	readdirSync,
-	readFileSync,
-	renameSync,
-	rmSync,
-	statSync,
-	utimesSync,
-	writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { helpTags } from "./lib/help-tags.mjs";
-import { KEEP_MS, root } from "./lib/system.mjs";
+import { root } from "./lib/system.mjs";
 
 const dist = join(root, "dist");
 
@@ -42,23 +32,17 @@ const sharedWithPi = {
 
 /** Replaces a file in one step, since a running Pi may load it at any time. @param {string} path @param {string} text */
 function publish(path, text) {
-	if (existsSync(path) && readFileSync(path, "utf8") === text) return utimesSync(path, new Date(), new Date());
 	const draft = `${path}.${process.pid}`;
 	writeFileSync(draft, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
 	renameSync(draft, path);
 }
 
 /**
- * A Pi that started on an earlier build still loads that build's chunks, which are named by their content. They stay
- * for some days, and out of the tarball.
- * @param {string[]} current
+ * V8 keeps a source with one wide character at two bytes for each. esbuild leaves those in comments and patterns.
+ * @param {string} text
  */
-function retireOldChunks(current) {
-	const old = readdirSync(dist).filter((name) => /\.c?js$/.test(name) && !current.includes(name));
-	publish(join(dist, ".npmignore"), old.map((name) => `${name}\n`).join(""));
-	for (const path of old.map((name) => join(dist, name)))
-		if (Date.now() - statSync(path).mtimeMs > KEEP_MS) rmSync(path);
-}
+const narrowed = (text) =>
+	text.replace(/[\u0100-\uffff]/g, (wide) => `\\u${wide.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 const common = /** @type {const} */ ({
 	absWorkingDir: root,
@@ -69,6 +53,7 @@ const common = /** @type {const} */ ({
 	write: false,
 });
 
+// Each is one file, which loads sooner than its chunks would. What is imported at first use also runs only then.
 const hostAndExtension = build({
 	...common,
 	entryPoints: {
@@ -78,9 +63,7 @@ const hostAndExtension = build({
 		embedder: "node/features/memory/embedder-process.ts",
 		web: "node/features/web/server/main.ts",
 	},
-	// Chunks stay beside the entries, so `import.meta.dirname` is dist/ in all built code.
 	outdir: "dist",
-	splitting: true,
 	format: "esm",
 	mainFields: ["module", "main"],
 	// Bundled CommonJS libraries expect it.
@@ -120,8 +103,7 @@ const page = build({
 const outputFiles = (await Promise.all([hostAndExtension, programs, page])).flatMap((result) => result.outputFiles);
 
 mkdirSync(dist, { recursive: true });
-// Chunks come first, so that no entry names one that is not there yet.
-const isEntry = (/** @type {{ path: string }} */ { path }) => Number(!/-[A-Z0-9]{8}\.js$/.test(path));
-for (const { path, text } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) publish(path, text);
-retireOldChunks(outputFiles.map(({ path }) => basename(path)));
+for (const { path, text } of outputFiles) publish(path, path.endsWith("js") ? narrowed(text) : text);
+const built = outputFiles.map(({ path }) => basename(path));
+for (const name of readdirSync(dist)) if (name.endsWith("js") && !built.includes(name)) rmSync(join(dist, name));
 if (existsSync(join(root, "doc"))) publish(join(root, "doc/tags"), helpTags(join(root, "doc")));

@@ -19,8 +19,11 @@ import {
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { build, dependencyKey, installDependencies } from "./lib/packages.mjs";
-import { isRunning, KEEP_MS, main, root, SetupError, withLock } from "./lib/system.mjs";
+import { isRunning, main, root, SetupError, withLock } from "./lib/system.mjs";
 import { describeNeed, ensureTools, isNewEnough } from "./lib/tools.mjs";
+
+/** How long built code stays after its last known use, for a detached host that may still load it. */
+const KEEP_MS = 7 * 24 * 60 * 60 * 1000;
 
 const MANIFESTS = ["package.json", "package-lock.json"];
 

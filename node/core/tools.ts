@@ -1,4 +1,5 @@
 import {
+	type AgentSession,
 	type AgentToolResult,
 	createToolSearchExtension,
 	type ExtensionAPI,
@@ -10,6 +11,7 @@ import {
 	type ToolNamespace,
 } from "@earendil-works/pi-coding-agent";
 import type { TSchema } from "typebox";
+import { findLive } from "./live-session.ts";
 import { displayPath } from "./paths.ts";
 
 /** The stages of the `tool_call` pipeline, in order. The first one to block a call ends it. */
@@ -17,6 +19,7 @@ const STAGES = ["selection", "rules", "gates", "approval", "journal"] as const;
 export type Stage = (typeof STAGES)[number];
 
 export const TOOL_SEARCH = "tool_search";
+const REFRESH = "_refreshToolRegistry";
 
 type Verdict = ToolCallEventResult | undefined;
 export type Check = (event: ToolCallEvent, ctx: ExtensionContext) => Verdict | Promise<Verdict>;
@@ -34,6 +37,18 @@ function isBuiltIn({ source, path }: ToolInfo["sourceInfo"]): boolean {
 /** An extension's file, or its package, since one package may hold many. */
 function nameOf({ origin, baseDir, path }: ToolInfo["sourceInfo"]): string {
 	return displayPath(origin === "package" && baseDir ? baseDir : path);
+}
+
+/** Pi rebuilds all of a session's tools and its system prompt for each new one. This has it wait for the last. */
+function refreshingOnce(session: AgentSession | undefined, register: () => void): void {
+	const refresh = session && Reflect.get(session, REFRESH);
+	if (refresh) Reflect.set(session, REFRESH, () => {});
+	try {
+		register();
+	} finally {
+		if (refresh) Reflect.set(session, REFRESH, refresh);
+		refresh?.call(session);
+	}
 }
 
 /** Our tools and commands, and the one ordered pipeline that every tool call passes. */
@@ -55,7 +70,9 @@ export class Tools {
 		// This event follows every extension's `session_start`, so all their names are known, whichever loaded first.
 		pi.on("resources_discover", (_event, ctx) => {
 			const present = pi.getAllTools();
-			for (const register of this.#registrations.splice(0)) register(ctx, present);
+			refreshingOnce(findLive(ctx)?.session, () => {
+				for (const register of this.#registrations.splice(0)) register(ctx, present);
+			});
 			this.#enableSearch();
 		});
 		// Moving in the tree restores the tools of that point, which may be from before we were installed.

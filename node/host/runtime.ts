@@ -10,6 +10,7 @@ import {
 	createToolSearchExtension,
 	getAgentDir,
 	type InlineExtension,
+	ModelRuntime,
 	type ProjectTrustContext,
 	readStoredCredential,
 	resolveModelScopeWithDiagnostics,
@@ -96,7 +97,8 @@ export function runtimeFactory({ askTrust, onProgress, views }: Frontend): Creat
 			cwd,
 			agentDir,
 			settingsManager,
-			modelRuntimeSignal: AbortSignal.timeout(NETWORK_MS),
+			// Pi reads the models and logins anyway, once extensions have added their providers.
+			modelRuntime: await ModelRuntime.create({ refreshOnCreate: false }),
 			resourceLoaderOptions: {
 				extensionFactories: extensions(views),
 				packageCommandOutput: "capture",

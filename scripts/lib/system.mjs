@@ -8,9 +8,6 @@ import { fileURLToPath } from "node:url";
 
 export const root = resolve(fileURLToPath(import.meta.url), "../../..");
 
-/** How long built code stays after its last known use, for a detached host that may still load it. */
-export const KEEP_MS = 7 * 24 * 60 * 60 * 1000;
-
 /** A failure whose message tells the user what to do. */
 export class SetupError extends Error {}
 

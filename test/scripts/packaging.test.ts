@@ -49,11 +49,9 @@ test("the tarball of npm pack does the main job", async () => {
 	const place = await world();
 	const clone = await cloneOfCheckout(place.box);
 	symlinkSync(join(ROOT, "node_modules"), join(clone, "node_modules"));
-	place.box.write(join(clone, "dist/chunk-OF0LD000.js"), "");
+	place.box.write(join(clone, "dist/stale.js"), "");
 	const [{ filename, files }] = JSON.parse(await run("npm", ["pack", "--json"], { cwd: clone, env: place.box.env }));
-	// A Pi that runs from the checkout may still load an earlier build's chunk, but it is not shipped.
-	expect(existsSync(join(clone, "dist/chunk-OF0LD000.js"))).toBe(true);
-	expect(files.map(({ path }) => path)).not.toContain("dist/chunk-OF0LD000.js");
+	expect(files.map(({ path }) => path)).not.toContain("dist/stale.js");
 	await useThroughNpm(place, join(clone, filename));
 });
 
