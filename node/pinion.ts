@@ -17,6 +17,6 @@ export default function pinion(pi: agent.ExtensionAPI): void {
 		typebox,
 		"typebox/value": typeboxValue,
 	});
-	const built: typeof import("./extension.ts") = createRequire(import.meta.url)("../dist/extension.js");
+	const built: typeof import("./extension.ts") = createRequire(import.meta.url)("../dist/extension.cjs");
 	built.default(pi);
 }

@@ -53,38 +53,48 @@ const common = /** @type {const} */ ({
 	write: false,
 });
 
-// Each is one file, which loads sooner than its chunks would. What is imported at first use also runs only then.
+// One CommonJS file starts sooner than ES modules do. What is imported at first use still runs only then.
+const commonJs = /** @type {const} */ ({
+	...common,
+	outdir: "dist",
+	outExtension: { ".js": ".cjs" },
+	format: "cjs",
+	define: { "import.meta.filename": "__filename", "import.meta.dirname": "__dirname" },
+});
+const mainFields = ["module", "main"];
+
 const hostAndExtension = build({
+	...commonJs,
+	entryPoints: { extension: "node/extension.ts", host: "node/host/main.ts" },
+	mainFields,
+	plugins: [withoutWinston, sharedWithPi],
+});
+
+const helpers = build({
 	...common,
 	entryPoints: {
-		extension: "node/extension.ts",
-		host: "node/host/main.ts",
 		trail: "node/features/trail/map/main.ts",
 		embedder: "node/features/memory/embedder-process.ts",
 		web: "node/features/web/server/main.ts",
 	},
 	outdir: "dist",
 	format: "esm",
-	mainFields: ["module", "main"],
+	mainFields,
 	// Bundled CommonJS libraries expect it.
 	define: { __filename: "import.meta.filename" },
 	banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
 	plugins: [withoutWinston, sharedWithPi],
 });
 
-// One CommonJS file starts sooner than ES modules do. Libraries of many small files load faster from inside it, and
-// the large ones stay out, so that a command loads only its own.
+// Libraries of many small files load faster from inside the bundle, and the large ones stay out, so that a command
+// loads only its own.
 const programs = build({
-	...common,
+	...commonJs,
 	entryPoints: { nek: "node/nek/main.ts", merger: "node/workspace/merger.ts" },
-	outdir: "dist",
-	outExtension: { ".js": ".cjs" },
-	format: "cjs",
 	external: ["picomatch"],
 	minifyWhitespace: true,
-	mainFields: ["module", "main"],
+	mainFields,
 	supported: { "dynamic-import": false },
-	define: { "import.meta.filename": "__filename", "import.meta.dirname": "__dirname" },
 	banner: { js: "#!/usr/bin/env node" },
 });
 
@@ -100,7 +110,9 @@ const page = build({
 	jsxImportSource: "preact",
 });
 
-const outputFiles = (await Promise.all([hostAndExtension, programs, page])).flatMap((result) => result.outputFiles);
+const outputFiles = (await Promise.all([hostAndExtension, helpers, programs, page])).flatMap(
+	(result) => result.outputFiles,
+);
 
 mkdirSync(dist, { recursive: true });
 for (const { path, text } of outputFiles) publish(path, path.endsWith("js") ? narrowed(text) : text);

@@ -45,7 +45,7 @@ end
 ---@param root string
 ---@return boolean
 local function is_built(root)
-  return vim.uv.fs_stat(root .. "/dist/host.js") ~= nil and M.find_pi(root) ~= nil
+  return vim.uv.fs_stat(root .. "/dist/host.cjs") ~= nil and M.find_pi(root) ~= nil
 end
 
 --- The plugin's own folder if npm has built it, and else the place for a build of its present sources.

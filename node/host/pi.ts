@@ -1,10 +1,13 @@
 // All that the host takes from Pi beyond its public API. package.json pins Pi's version for the sake of this file.
 import { readdirSync, readFileSync } from "node:fs";
+import { findPackageJSON } from "node:module";
+import { pathToFileURL } from "node:url";
 import type { AgentSession, InlineExtension, KeybindingsManager, Theme } from "@earendil-works/pi-coding-agent";
 
 /** A file in Pi's dist folder. */
 export function piFile(path: string): URL {
-	return new URL(path, import.meta.resolve("@earendil-works/pi-coding-agent"));
+	const manifest = findPackageJSON("@earendil-works/pi-coding-agent", import.meta.filename) as string;
+	return new URL(`dist/${path}`, pathToFileURL(manifest));
 }
 
 /** Loads the bundle that Pi's CLI runs, in half the time of the plain import, and shares its modules with our build. */

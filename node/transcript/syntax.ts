@@ -4,7 +4,7 @@ import type { HLJSApi } from "highlight.js";
 import type { Section, Span } from "./sections.ts";
 
 // Left out of the bundle, so that of some 190 grammars only those in use are ever read.
-const load = createRequire(import.meta.url);
+const load = createRequire(import.meta.filename);
 
 /** Highlighting starts this far above the lines that are wanted, to know of an open string or comment. */
 const LEAD_LINES = 30;

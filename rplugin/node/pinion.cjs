@@ -10,5 +10,5 @@ if (require.main === module) {
 	}
 	// The cache only helps modules that load after this call.
 	require("node:module").enableCompileCache();
-	import(require("node:url").pathToFileURL(`${__dirname}/../../dist/host.js`).href);
+	require(`${__dirname}/../../dist/host.cjs`);
 }
