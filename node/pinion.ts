@@ -17,6 +17,6 @@ export default function pinion(pi: agent.ExtensionAPI): void {
 		typebox,
 		"typebox/value": typeboxValue,
 	});
-	const built: typeof import("./extension.ts") = createRequire(import.meta.url)("../dist/extension.cjs");
-	built.default(pi);
+	const { warmLoad }: typeof import("./core/warm-load.ts") = createRequire(import.meta.url)("../dist/warm-load.cjs");
+	(warmLoad("extension.cjs") as typeof import("./extension.ts")).default(pi);
 }

@@ -59,13 +59,14 @@ const commonJs = /** @type {const} */ ({
 	outdir: "dist",
 	outExtension: { ".js": ".cjs" },
 	format: "cjs",
+	supported: { "dynamic-import": false },
 	define: { "import.meta.filename": "__filename", "import.meta.dirname": "__dirname" },
 });
 const mainFields = ["module", "main"];
 
 const hostAndExtension = build({
 	...commonJs,
-	entryPoints: { extension: "node/extension.ts", host: "node/host/main.ts" },
+	entryPoints: { extension: "node/extension.ts", host: "node/host/main.ts", "warm-load": "node/core/warm-load.ts" },
 	mainFields,
 	plugins: [withoutWinston, sharedWithPi],
 });
@@ -94,7 +95,6 @@ const programs = build({
 	external: ["picomatch"],
 	minifyWhitespace: true,
 	mainFields,
-	supported: { "dynamic-import": false },
 	banner: { js: "#!/usr/bin/env node" },
 });
 

@@ -18,7 +18,7 @@ async function serve(address: string): Promise<void> {
 	const next = async () => (await connections.next()).value[0] as Socket;
 	const abandoned = setTimeout(() => process.exit(1), CONNECT_MS);
 	const first = next().finally(() => clearTimeout(abandoned));
-	await loadPi();
+	loadPi();
 	const { Host } = await import("./host.ts");
 	await new Host(await first).run(next);
 	process.exit(0);

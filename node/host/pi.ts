@@ -1,35 +1,39 @@
 // All that the host takes from Pi beyond its public API. package.json pins Pi's version for the sake of this file.
 import { readdirSync, readFileSync } from "node:fs";
-import { findPackageJSON } from "node:module";
-import { pathToFileURL } from "node:url";
+import { createRequire, findPackageJSON } from "node:module";
+import { join } from "node:path";
 import type { AgentSession, InlineExtension, KeybindingsManager, Theme } from "@earendil-works/pi-coding-agent";
 
+const load = createRequire(import.meta.filename);
+const manifest = findPackageJSON("@earendil-works/pi-coding-agent", import.meta.filename) as string;
+
 /** A file in Pi's dist folder. */
-export function piFile(path: string): URL {
-	const manifest = findPackageJSON("@earendil-works/pi-coding-agent", import.meta.filename) as string;
-	return new URL(`dist/${path}`, pathToFileURL(manifest));
+const piFile = (path: string) => join(manifest, "../dist", path);
+
+export function runCli(): void {
+	load(piFile("bundle/cli.js"));
 }
 
 /** Loads the bundle that Pi's CLI runs, in half the time of the plain import, and shares its modules with our build. */
-export async function loadPi(): Promise<void> {
+export function loadPi(): void {
 	const chunk = readdirSync(piFile("bundle/chunks")).find((name) => name.startsWith("virtual-modules-"));
-	const { VIRTUAL_MODULES } = await import(piFile(`bundle/chunks/${chunk}`).href);
+	const { VIRTUAL_MODULES } = load(piFile(`bundle/chunks/${chunk}`));
 	Reflect.set(globalThis, Symbol.for("pinion.pi-modules"), VIRTUAL_MODULES);
 	Object.assign(process.env, { PI_CODING_AGENT: "true", AI_AGENT: "pi" });
 }
 
 /** Makes `fetch` honour the proxy variables and Pi's idle timeout, as in the CLI. */
-export async function configureHttp(idleTimeoutMs: number): Promise<void> {
+export function configureHttp(idleTimeoutMs: number): void {
 	// The bundle has the function, and the HTTP library loaded, but names it only in the CLI's own import.
 	const cli = readFileSync(piFile("bundle/cli-runtime.js"), "utf8");
 	const [, chunk] = /configureHttpDispatcher[^"]*from"([^"]+)"/.exec(cli) ?? [];
-	const { configureHttpDispatcher } = await import(piFile(`bundle/${chunk}`).href);
+	const { configureHttpDispatcher } = load(piFile(`bundle/${chunk}`));
 	configureHttpDispatcher(idleTimeoutMs);
 }
 
 /** Pi's key bindings with the user's changes; pi-tui's own lack the `app.*` ones. */
-export async function loadKeybindings(agentDir: string): Promise<KeybindingsManager> {
-	const { KeybindingsManager } = await import(piFile("core/keybindings.js").href);
+export function loadKeybindings(agentDir: string): KeybindingsManager {
+	const { KeybindingsManager } = load(piFile("core/keybindings.js"));
 	return KeybindingsManager.create(agentDir);
 }
 
@@ -37,7 +41,7 @@ export async function loadKeybindings(agentDir: string): Promise<KeybindingsMana
 export const llamaExtension: InlineExtension = {
 	name: "llama.cpp",
 	builtin: true,
-	factory: async (pi) => (await import(piFile("extensions/llama/index.js").href)).default(pi),
+	factory: (pi) => load(piFile("extensions/llama/index.js")).default(pi),
 };
 
 /** The theme that `initTheme` chose. */

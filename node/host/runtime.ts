@@ -30,7 +30,7 @@ import { decideTrust, knownTrust } from "./trust.ts";
 export const OUR_EXTENSION = "<inline:pinion>";
 const NETWORK_MS = 15_000;
 
-let httpConfigured: Promise<void> | undefined;
+let isHttpConfigured = false;
 
 function extensions(views: Views): InlineExtension[] {
 	const replaceable = { builtin: true, replaceable: true };
@@ -91,8 +91,11 @@ export function runtimeFactory({ askTrust, onProgress, views }: Frontend): Creat
 		const settingsManager = SettingsManager.create(cwd, agentDir, { projectTrusted: trusted ?? false });
 		const proxy = settingsManager.getGlobalSettings().httpProxy?.trim();
 		if (proxy) for (const name of ["HTTP_PROXY", "HTTPS_PROXY"]) process.env[name] ??= proxy;
-		httpConfigured ??= configureHttp(settingsManager.getHttpIdleTimeoutMs()).then(() => intercept(joinChunks));
-		await httpConfigured;
+		if (!isHttpConfigured) {
+			configureHttp(settingsManager.getHttpIdleTimeoutMs());
+			intercept(joinChunks);
+			isHttpConfigured = true;
+		}
 		const services = await createAgentSessionServices({
 			cwd,
 			agentDir,

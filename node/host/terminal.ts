@@ -1,14 +1,14 @@
 // `:Pi terminal`: Pi's CLI, with our extension.
 import { packageRoot } from "../core/paths.ts";
-import { loadPi, piFile } from "./pi.ts";
+import { loadPi, runCli } from "./pi.ts";
 
 const OPENING = ["--session", "--session-id", "--continue", "-c", "--resume", "-r", "--fork"];
 
 export async function runTerminal(args: string[]): Promise<void> {
 	if (args.some((arg) => OPENING.includes(arg))) {
-		await loadPi();
+		loadPi();
 		(await import("./first-session.ts")).mendFirstSession();
 	}
 	process.argv.splice(2, Infinity, "--extension", packageRoot, ...args);
-	await import(piFile("bundle/cli.js").href);
+	runCli();
 }

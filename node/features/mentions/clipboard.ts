@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { type ExtensionContext, getPackageDir } from "@earendil-works/pi-coding-agent";
 
 /** Saves the clipboard's image, and mentions it in the native chat's prompt. Pi's own interface has a key for that. */
 export async function pasteImage({ ui }: ExtensionContext): Promise<void> {
 	// Pi does not export its reader. The host runs the version that package.json pins.
-	const reader = await import(pathToFileURL(join(getPackageDir(), "dist/utils/clipboard-image.js")).href);
+	const reader = createRequire(import.meta.filename)(join(getPackageDir(), "dist/utils/clipboard-image.js"));
 	const image: { bytes: Uint8Array; mimeType: string } | null = await reader.readClipboardImage();
 	if (!image) return ui.notify("The clipboard holds no image.", "warning");
 	const path = join(

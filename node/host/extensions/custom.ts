@@ -79,7 +79,7 @@ async function runIn(
 export async function showCustom<T>(chat: Chat, factory: Factory<T>, options: Options = {}): Promise<T> {
 	const signal = AbortSignal.any([chat.stopper.signal, chat.extensionsEnd.signal]);
 	const { promise: result, resolve: done, reject } = Promise.withResolvers<T>();
-	const keybindings = await loadKeybindings(getAgentDir());
+	const keybindings = loadKeybindings(getAgentDir());
 	setKeybindings(keybindings);
 	const terminal = new VirtualTerminal();
 	const tui = new TuiMainScreen(terminal);
