@@ -118,10 +118,13 @@ export class EditingSession {
 		const records = this.journal.records().filter((record) => record.kind === "agent" && record.turn === this.#turn);
 		this.#turn = randomUUID();
 		this.#warned.clear();
-		const { size } = new Set(records.flatMap(({ changes }) => changes.map(({ path }) => path)));
-		if (size === 0) return;
+		const changes = records.flatMap((record) => record.changes);
+		const files = [...Map.groupBy(changes, ({ path }) => path).values()];
+		if (files.length === 0) return;
+		const doubted = files.filter((steps) => steps.some(({ uncertain }) => uncertain)).length;
+		const doubt = doubted > 0 ? ` (${doubted} uncertain)` : "";
 		const where = this.#kit.editor() ? " See :Pi review or :Pi nvim-changed-files" : "";
-		this.#ctx.ui.notify(`Changed ${countOf(size, "file")}.${where}`, "info");
+		this.#ctx.ui.notify(`Changed ${countOf(files.length, "file")}${doubt}.${where}`, "info");
 	}
 
 	/** Takes over the records of the entries that a fork shares with the session it came from. */

@@ -18,11 +18,16 @@ export function restoresOf(session: Session): Stretch[] {
 /** The changes in a stretch that were not the user's own. A revert in a review is the user's. */
 export function changesIn(stretch: Stretch, records: JournalRecord[], restores: Stretch[]): JournalRecord[] {
 	const holds = ({ start, end }: Stretch, time: number) => start <= time && time <= end;
+	const doubts = new Map<string, string>();
 	return records.flatMap(({ kind, changes }): JournalRecord[] => {
 		if (kind === "format") return [{ kind, changes }];
 		const counts = (time: number) =>
 			kind === "agent" || (kind === "revert" && restores.some((one) => holds(one, time)));
 		const inside = changes.filter(({ time }) => holds(stretch, time) && counts(time));
-		return inside.length > 0 ? [{ kind: "agent", turn: "", changes: inside }] : [];
+		for (const { path, uncertain } of inside) if (uncertain) doubts.set(path, uncertain);
+		// A restore may have taken an uncertain change back. To undo that alone would bring the change in again.
+		const steps =
+			kind === "revert" ? inside.map((change) => ({ ...change, uncertain: doubts.get(change.path) })) : inside;
+		return steps.length > 0 ? [{ kind: "agent", turn: "", changes: steps }] : [];
 	});
 }

@@ -7,9 +7,9 @@ import { world } from "../../support/world.ts";
 
 const items = async (nvim) => (await quickfix(nvim)).items;
 
-/** Reverts all, and answers the question about the uncertain changes. */
-async function revertAll(nvim, keys) {
-	const reverting = nvim.pi("review revert all");
+/** Reverts all or a file, and answers the question about the uncertain changes. */
+async function revertAll(nvim, keys, extent = "all") {
+	const reverting = nvim.pi(`review revert ${extent}`);
 	await nvim.sees("Revert the uncertain changes too?");
 	await nvim.focused();
 	await nvim.keys(keys);
@@ -196,9 +196,9 @@ test("a command's changes are listed by their real names and reverted, leaving g
 	await revertAll(nvim, "<CR>");
 	await nvim.pi("review");
 	expect(await items(nvim)).toEqual([
-		"out.log:1 [uncertain: the file existed before] added",
-		"run.sh:1 [uncertain: HEAD moved] +1 -0  c",
-		"saved.log:1 [uncertain: the file existed before] added",
+		"out.log:1 [uncertain] added  (the file existed before)",
+		"run.sh:1 [uncertain] +1 -0  c  (HEAD moved)",
+		"saved.log:1 [uncertain] added  (the file existed before)",
 	]);
 	expect([box.read("run.sh"), box.read(".gitignore")]).toEqual(["c\n", "*.log\n"]);
 });
@@ -233,7 +233,7 @@ test("what other Neovims and Pis write during a command is theirs, and a revert 
 		"new.txt:1 +1 -0  one",
 		"outside.txt:1 added",
 		"replaced.txt:1 added",
-		"stray.txt:1 [uncertain: changed while `echo one > new.txt; ech…` ran] added",
+		"stray.txt:1 [uncertain] added  (changed while `echo one > new.txt; ech…` ran)",
 	]);
 
 	await revertAll(nvim, "<CR>");
@@ -264,15 +264,20 @@ test("what a program changes during a command is told apart by hunk, and reverte
 	box.write("fmt", "sed 's/line 8/eight/; s/five/FIVE/' a.txt > t; mv t a.txt");
 	const nvim = await start("chat");
 	await turn(nvim, model, edit(path, "line 2", "two"), edit(path, "line 5", "five"), bash("sh fmt"));
+	await nvim.sees("Changed 1 file (1 uncertain).");
 	await nvim.pi("review");
-	const doubt = "[uncertain: changed while `sh fmt` ran]";
-	const listed = ["a.txt:2 +1 -1  two", `a.txt:5 ${doubt} +1 -1  FIVE`, `a.txt:8 ${doubt} +1 -1  eight`];
+	const doubted = (lnum, text) => `a.txt:${lnum} [uncertain] +1 -1  ${text}  (changed while \`sh fmt\` ran)`;
+	const listed = ["a.txt:2 +1 -1  two", doubted(5, "FIVE"), doubted(8, "eight")];
 	expect(await items(nvim)).toEqual(listed);
 	const changed = box.read("a.txt");
 	await revertAll(nvim, "<Esc>");
 	expect(box.read("a.txt")).toBe(changed);
 	await revertAll(nvim, "<CR>");
 	expect(box.read("a.txt")).toBe(changed.replace("two", "line 2"));
+	expect(await items(nvim)).toEqual(listed.slice(1));
+	// A file in which all is uncertain is asked about too.
+	await open(nvim, path);
+	await revertAll(nvim, "<CR>", "file");
 	expect(await items(nvim)).toEqual(listed.slice(1));
 	await nvim.pi("review undo");
 	await revertAll(nvim, "<Down><CR>");

@@ -93,6 +93,17 @@ test("files follow /undo, /cancel and jumps, and the user's edits stay", async (
 	]);
 	await answering(":Pi undo<CR>", "uncertain changes too", "<C-End><CR>");
 	expect(box.read("b.txt")).not.toContain("script");
+
+	// Once taken back, it does not return with a restore that goes further.
+	await nvim.command("bwipeout! a.txt");
+	const before = box.read("a.txt");
+	model.script(edit("mine", "early"));
+	await nvim.pi("prompt early");
+	model.script(call("bash", { command: "sh -c 'echo script >> a.txt'" }));
+	await nvim.pi("prompt late");
+	await answering(":Pi undo<CR>", "uncertain changes too", "<C-End><CR>");
+	await answering(":Pi undo<CR>", /a\.txt {2}\+1 -1/, RESTORE);
+	expect(box.read("a.txt")).toBe(before);
 });
 
 test.each(["terminal", "plain"])("/undo and Pi's own /tree restore files in %s", async (place) => {

@@ -58,10 +58,12 @@ export function entriesOf(change: PendingFile, cwd: string): Entry[] {
 	const keyOf = ({ item }: Entry) => JSON.stringify(item);
 	const certain = new Set(change.certain && plainEntries(change.certain, cwd).map(keyOf));
 	const note = `uncertain: ${change.uncertain}`;
+	// The reason goes last, since a narrow list cuts its lines short.
+	const marked = (text: string) => `[uncertain] ${text}  (${change.uncertain})`;
 	return entries.map((entry) =>
 		entry.isOverwritten || certain.has(keyOf(entry))
 			? entry
-			: { ...entry, isUncertain: true, item: { ...entry.item, note, text: `[${note}] ${entry.item.text}` } },
+			: { ...entry, isUncertain: true, item: { ...entry.item, note, text: marked(entry.item.text) } },
 	);
 }
 

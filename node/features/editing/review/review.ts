@@ -190,9 +190,7 @@ export class Review {
 		if (extent === "") return [await this.#entryAt(target)];
 		if (extent === "all") await this.#load();
 		const entries = extent === "all" ? this.#entries : await this.#inFile(target);
-		// To revert a file in which all is uncertain is to have chosen.
-		const hasChosen = verdict === "keep" || (extent === "file" && !entries[0]?.change.certain);
-		return hasChosen ? entries : toRevert(entries, this.#session.cwd, this.#kit.views(ctx));
+		return verdict === "keep" ? entries : toRevert(entries, this.#session.cwd, this.#kit.views(ctx));
 	}
 
 	async #decide(verdict: Verdict, extent: string, chosen: Entry[]): Promise<string> {
