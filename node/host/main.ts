@@ -10,6 +10,10 @@ import { runTerminal } from "./terminal.ts";
 const CONNECT_MS = 30_000;
 
 async function serve(address: string): Promise<void> {
+	// Node 22 would log that its SQLite is experimental.
+	process.removeAllListeners("warning").on("warning", (warning) => {
+		if (warning.name !== "ExperimentalWarning") console.error(String(warning));
+	});
 	// Listening comes first, so that Neovim connects and queues its prompt while Pi loads.
 	const server = createServer();
 	await once(server.listen(address), "listening");

@@ -101,11 +101,14 @@ test("an extension's errors, caught or not, are reported and end no session", as
 			command("later", () => { setTimeout(() => { throw new Error("late failure"); }); Promise.reject(new Error("lost promise")); });
 			command("custom", (_, ctx) => ctx.ui.custom(() => { throw new Error("no component"); }));
 			command("noisy", () => process.stdout.write("\\x1b]777;notify\\x07stray"));
+			command("warns", () => ["Experimental", "Deprecation"].forEach((kind) => process.emitWarning("x", kind + "Warning")));
 			command("asks", () => pi.sendUserMessage("sent by a command"));
 		}`,
 	);
 	const nvim = await neovim();
-	for (const name of ["throws", "later", "custom", "noisy", "asks"]) await nvim.pi(name);
+	for (const name of ["throws", "later", "custom", "noisy", "warns", "asks"]) await nvim.pi(name);
+	const log = box.read(await nvim.lua('return require("pinion.host").log'));
+	expect(log.match(/[A-Z][a-z]+Warning/g)).toEqual(["DeprecationWarning"]);
 	expect(model.sent("user")).toEqual(["sent by a command"]);
 	const text = await nvim.textOf("pinion-chat");
 	for (const words of [
