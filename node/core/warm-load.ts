@@ -42,8 +42,8 @@ function saveWhenWarm(path: string, source: Buffer, script: Script): void {
 	setTimeout(save, WARM_MS).unref();
 }
 
-function run(file: string, folder: string): unknown {
-	const [source, cache] = [readFileSync(file), join(folder, `pinion-${crc32(file)}`)];
+function run(file: string, cache: string): unknown {
+	const source = readFileSync(file);
 	const cachedData = readCache(cache, source);
 	const script = new Script(Module.wrap(source.toString()), { filename: file, cachedData });
 	if (script.cachedDataRejected !== false) saveWhenWarm(cache, source, script);
@@ -52,9 +52,13 @@ function run(file: string, folder: string): unknown {
 	return module.exports;
 }
 
-/** As `require`, for a CommonJS bundle beside this file. It must have no `import()`. */
-export function warmLoad(name: string): unknown {
+/**
+ * As `require`, for a CommonJS bundle beside this file. It must have no `import()`. Each `mode` runs other functions
+ * of it, and so has its own cache.
+ */
+export function warmLoad(name: string, mode = ""): unknown {
 	const [file, folder] = [join(import.meta.dirname, name), Module.getCompileCacheDir?.()];
-	if (!loaded.has(file)) loaded.set(file, folder ? run(file, folder) : require(file));
+	const cache = folder && join(folder, `pinion-${crc32(file + mode)}`);
+	if (!loaded.has(file)) loaded.set(file, cache ? run(file, cache) : require(file));
 	return loaded.get(file);
 }

@@ -10,5 +10,5 @@ if (require.main === module) {
 	}
 	// The cache only helps modules that load after this call.
 	require("node:module").enableCompileCache();
-	require(`${__dirname}/../../dist/warm-load.cjs`).warmLoad("host.cjs");
+	require(`${__dirname}/../../dist/warm-load.cjs`).warmLoad("host.cjs", process.argv[2]);
 }

@@ -22,3 +22,17 @@ test("a bundle runs as its source is now, whatever has happened to its cache", (
 	expect(run()).toBe("two");
 	expect(readFileSync(stored, "latin1")).toContain("two");
 });
+
+test("the host and Pi's own UI, which run different parts of one bundle, each have a cache", () => {
+	const box = createSandbox();
+	onTestFinished(() => box.remove());
+	for (const file of ["dist/warm-load.cjs", "rplugin/node/pinion.cjs"]) box.write(file, readFileSync(join(ROOT, file)));
+	box.write("dist/host.cjs", "");
+	const cache = join(box.base, "cache");
+	for (const mode of ["terminal", "serve", "serve"])
+		execFileSync(process.execPath, ["rplugin/node/pinion.cjs", mode], {
+			cwd: box.project,
+			env: { NODE_COMPILE_CACHE: cache },
+		});
+	expect(globSync(`${cache}/*/pinion-*`)).toHaveLength(2);
+});
