@@ -68,6 +68,8 @@ test("an abort withdraws the question, and a preview leaves another Neovim's swa
 	const [first, nvim] = [await neovim(), await neovim()];
 	await first.command("set swapfile updatecount=200");
 	await open(first, "a.txt");
+	// Left to itself, Neovim would write the swap file some seconds later.
+	await first.command("silent preserve");
 	const swap = await first.lua('return vim.fn.swapname("%")');
 	const held = box.read(swap, "hex");
 	model.script(bash("echo free > free"), edit("a.txt", "line 8", "eight"));
