@@ -4,6 +4,7 @@ import { call } from "../../support/model.ts";
 export const coms = [
 	{
 		rows: [15],
+		minutes: 1,
 		title: "from coms_send to the reply reaching the sender's model",
 		subjects: ["plain Pi with pinion", "pi-config"],
 		async measure(rig, subject) {
