@@ -21,6 +21,7 @@ export interface ShellCommand {
 	cwd: string;
 }
 
+const SUBSHELLS = ["Subshell", "CommandExpansion", "ProcessSubstitution"];
 const PATTERNS = ["Glob", "BraceExpansion"];
 
 export const escapeGlob = (text: string): string => text.replace(/[\\*?[\]{}()!+@|]/g, "\\$&");
@@ -43,7 +44,7 @@ function redirectionsOf(all: readonly Redirection[]): Pick<ShellCommand, "output
 	return { outputs: targets.map(wordOf), isFed: all.some(({ operator }) => operator.startsWith("<")) };
 }
 
-/** The commands of a line in the order of its text, those in substitutions left out. */
+/** The commands of a line in the order of its text. */
 export function commandsOf(line: string, start: string): ShellCommand[] {
 	const commands: ShellCommand[] = [];
 	let cwd = start;
@@ -53,13 +54,13 @@ export function commandsOf(line: string, start: string): ShellCommand[] {
 			const program = basename(node.name?.value ?? "");
 			const args = node.args.flatMap((arg) => (arg.type === "Word" ? wordOf(arg) : []));
 			commands.push({ program, args, cwd, ...redirectionsOf(node.redirects) });
-			if (program === "cd") cwd = resolvePath(args.at(-1)?.value ?? "~", cwd);
-			return;
 		}
 		forEachChild(node, visit);
+		if (node.type === "Command" && node.name?.value === "cd")
+			cwd = resolvePath(node.args.findLast((arg) => arg.type === "Word")?.value ?? "~", cwd);
 		if (node.type === "Redirected")
 			commands.push({ program: "", args: [], cwd: outer, ...redirectionsOf(node.redirects) });
-		if (node.type === "Subshell") cwd = outer;
+		if (SUBSHELLS.includes(node.type)) cwd = outer;
 	}
 	visit(parse(line));
 	return commands;

@@ -129,6 +129,13 @@ test("a command's changes are its own only where its words say so", async () => 
 	const later = session("later");
 	await later.shell("echo 1 > first; echo 1 > again; sleep 1.1", () => box.write("again", "1\nanother editor\n"));
 	expect(await later.list()).toEqual(["again added?", "first added"]);
+
+	// However soon another program writes a file that the command names too.
+	for (const wait of ["; sleep 0", " $(sleep 0)"]) {
+		const { shell, list } = session(wait);
+		await shell(`sed -i.bak s/x/y/ left${wait}; rm left.bak`, () => box.write("left", `${wait}\n`));
+		expect(await list()).toEqual(["left modified?"]);
+	}
 });
 
 test("any line of shell is read without an error, and claims no file that it does not spell", async () => {
@@ -138,7 +145,7 @@ test("any line of shell is read without an error, and claims no file that it doe
 	await fc.assert(
 		fc.property(fc.array(word, { maxLength: 12 }), (words) => {
 			const claims = claimsOf({ name: "it", command: words.join(" "), cwd: "/no/where" });
-			for (const effect of ["write", "create", "remove", "mode"]) expect(claims(effect, "/no/where/z")).toBe(false);
+			for (const effect of ["write", "create", "remove", "mode"]) expect(claims.has(effect, "/no/where/z")).toBe(false);
 		}),
 		{ seed: 4, numRuns: 1000 },
 	);

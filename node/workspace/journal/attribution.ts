@@ -21,7 +21,7 @@ export interface Span {
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 20;
-/** A file that changes this long after a command began may have been saved by a person, whatever the command says. */
+/** A new file that changes this long after its command began may have been opened and saved by a person. */
 const OWN_WRITES_MS = 1000;
 
 /** Whether another session's command was running when the file last changed. */
@@ -92,13 +92,14 @@ export interface Running extends Call {
 }
 
 function isClaimed({ path, from, before, after }: Change, claims: Claims, isEarly: () => boolean): boolean {
-	if (!after) return claims("remove", path);
-	if (from && !claims("remove", from)) return false;
-	if (before?.oid === after.oid) return Boolean(from) || claims("mode", path);
-	return (claims("write", path) || (!before && claims("create", path))) && isEarly();
+	if (!after) return claims.has("remove", path);
+	if (from && !claims.has("remove", from)) return false;
+	if (before?.oid === after.oid) return Boolean(from) || claims.has("mode", path);
+	if (before) return claims.has("write", path) && claims.isBrief;
+	return (claims.has("write", path) || claims.has("create", path)) && (claims.isBrief || isEarly());
 }
 
-/** A change is a command's own if its words say so, and the file was not written again while the command went on. */
+/** A change is a command's own if its words say so, and nobody else had the time to write that file too. */
 export function doubtUnclaimed(changes: Change[], calls: Running[], { end }: Span): Change[] {
 	if (changes.length === 0) return changes;
 	const said = calls.map((call) => ({ claims: claimsOf(call), deadline: call.since + OWN_WRITES_MS }));

@@ -7,8 +7,12 @@ import { realPath } from "../disk.ts";
 
 export type Effect = "write" | "create" | "remove" | "mode";
 
-/** Whether a command says that it has this effect on a file. */
-export type Claims = (effect: Effect, path: string) => boolean;
+export interface Claims {
+	/** Whether the command says that it has this effect on a file. */
+	has(effect: Effect, path: string): boolean;
+	/** Whether it runs only programs that end as soon as they have written, which leaves nobody else the time to. */
+	isBrief: boolean;
+}
 
 /** A tool call that may write any file. It gives its `command` line or the `path` that it writes, if it has one. */
 export interface Call {
@@ -33,6 +37,10 @@ const ON_OPERANDS: Record<string, Effect> = {
 };
 const COPIERS = ["cp", "mv", "ln", "install"];
 const STREAM_EDITORS = ["sed", "gsed", "perl"];
+const BYSTANDERS = "cd echo printf cat head grep rg cut tr sort wc diff ls mkdir rmdir pwd set test [ true :".split(
+	" ",
+);
+const AS_IN_BASH = { noextglob: true, noglobstar: true, posix: true };
 const IN_PLACE = /^(-[nEprsuzlaw\d]*i|--in-place)/;
 
 /** Where `source` lands if `target` is a folder. */
@@ -41,15 +49,27 @@ function within(target: ShellWord, source: ShellWord): ShellWord {
 	return { value: join(target.value, basename(source.value)), glob };
 }
 
-function claimsIn({ program: name, args, outputs }: ShellCommand): Claim[] {
+/** A command's program, which for git is its subcommand, and its arguments that are no options. */
+function partsOf({ program, args }: ShellCommand): [string, ShellWord[]] {
 	const words = args.filter(({ value }) => /^[^-]/.test(value));
-	const [program, operands] = name === "git" ? [words[0]?.value ?? "", words.slice(1)] : [name, words];
-	const isInPlace = STREAM_EDITORS.includes(program) && args.some(({ value }) => IN_PLACE.test(value));
+	return program === "git" ? [words[0]?.value ?? program, words.slice(1)] : [program, words];
+}
+
+const isInPlace = ({ program, args }: ShellCommand) =>
+	STREAM_EDITORS.includes(program) && args.some(({ value }) => IN_PLACE.test(value));
+
+function isBrief(command: ShellCommand): boolean {
+	const [program] = partsOf(command);
+	return isInPlace(command) || ["", "sed", ...BYSTANDERS, ...COPIERS, ...Object.keys(ON_OPERANDS)].includes(program);
+}
+
+function claimsIn(command: ShellCommand): Claim[] {
+	const [program, operands] = partsOf(command);
 	const target = COPIERS.includes(program) ? operands.pop() : undefined;
 	const copies = target ? [target, ...operands.map((source) => within(target, source))] : [];
-	const effect = isInPlace ? "write" : Object.hasOwn(ON_OPERANDS, program) && ON_OPERANDS[program];
+	const effect = isInPlace(command) ? "write" : Object.hasOwn(ON_OPERANDS, program) && ON_OPERANDS[program];
 	return [
-		...[...outputs, ...copies].map((word): Claim => ["write", word]),
+		...[...command.outputs, ...copies].map((word): Claim => ["write", word]),
 		...(effect ? operands.map((word): Claim => [effect, word]) : []),
 	];
 }
@@ -63,22 +83,26 @@ function namesOf(path: string): string[] {
 	}
 }
 
-function matcher({ value, glob }: ShellWord, cwd: string): (path: string) => boolean {
-	if (glob) return picomatch(resolvePath(glob, escapeGlob(cwd)), { noextglob: true, noglobstar: true, posix: true });
-	const names = namesOf(resolvePath(value, cwd));
-	return (path) => names.includes(path);
-}
-
 const foldersOf = (path: string): string[] => (dirname(path) === path ? [] : [path, ...foldersOf(dirname(path))]);
 
-export function claimsOf({ command = "", path, cwd }: Call): Claims {
-	const claims = commandsOf(command, cwd).flatMap((each) =>
-		claimsIn(each).map(([effect, word]) => ({ effect, matches: matcher(word, each.cwd) })),
-	);
-	if (path) claims.push({ effect: "write", matches: matcher({ value: path }, cwd) });
-	return (wanted, file) => {
-		// To name a folder says which of its files go or change mode, but not which are written.
-		const names = wanted === "remove" || wanted === "mode" ? foldersOf(file) : [file];
-		return claims.some(({ effect, matches }) => effect === wanted && names.some((name) => matches(name)));
+export function claimsOf({ command, path, cwd }: Call): Claims {
+	const commands = commandsOf(command ?? "", cwd);
+	const named = new Set<string>();
+	const globs: [Effect, (path: string) => boolean][] = [];
+	function add([effect, { value, glob }]: Claim, folder: string): void {
+		if (glob) globs.push([effect, picomatch(resolvePath(glob, escapeGlob(folder)), AS_IN_BASH)]);
+		else for (const name of namesOf(resolvePath(value, folder))) named.add(effect + name);
+	}
+	for (const each of commands) for (const claim of claimsIn(each)) add(claim, each.cwd);
+	if (path) add(["write", { value: path }], cwd);
+	return {
+		isBrief: commands.every(isBrief),
+		has(wanted, file) {
+			// To name a folder says which of its files go or change mode, but not which are written.
+			const names = wanted === "remove" || wanted === "mode" ? foldersOf(file) : [file];
+			return names.some(
+				(name) => named.has(wanted + name) || globs.some(([effect, matches]) => effect === wanted && matches(name)),
+			);
+		},
 	};
 }

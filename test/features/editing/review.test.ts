@@ -155,9 +155,10 @@ test("a command's changes are listed by their real names and reverted, leaving g
 	const nvim = await start("chat");
 	await open(nvim, join(box.project, "mine.txt"));
 
-	const command = `echo b >> über.txt; mv old.txt new.txt; echo x > extra.txt; echo x > out.log; chmod +x run.sh
-		echo m > nested/n.txt; echo >> huge; rm b.bin; touch started.log; until [ -e saved.log ]; do sleep 0.02; done`;
-	const running = turn(nvim, model, bash(command), call("write", { path: "exact.log", content: "x\n" }));
+	const brief = "echo b >> über.txt; echo m > nested/n.txt; echo >> huge; echo x > extra.txt; echo x > out.log";
+	const slow = `mv old.txt new.txt; chmod +x run.sh; rm b.bin; touch started.log
+		until [ -e saved.log ]; do sleep 0.02; done`;
+	const running = turn(nvim, model, bash(brief), bash(slow), call("write", { path: "exact.log", content: "x\n" }));
 	await expect.poll(() => existsSync(join(box.project, "started.log"))).toBe(true);
 	await inBuffer(nvim, join(box.project, "mine.txt"), "call setline(1, 'mine') | silent write");
 	box.write("saved.log", "");
