@@ -81,7 +81,11 @@ async function measureOnce({ measure, minutes = 5 }, name) {
 function report(results) {
 	const [ours = []] = results.values();
 	const valuesOf = (runs, label) => runs.flatMap((figures) => figures[label] ?? []);
-	const labels = Object.keys(Object.assign({}, ...ours));
+	const failed = [...results.values()]
+		.flat()
+		.flatMap(Object.keys)
+		.filter((label) => label.includes(" failed: "));
+	const labels = [...new Set([...ours.flatMap(Object.keys), ...failed])];
 	const width = Math.max(20, ...labels.map((label) => label.length));
 	for (const label of labels) {
 		for (const [name, runs] of results) {

@@ -50,7 +50,15 @@ export async function openRig(settings) {
 				lines.push(line);
 				if (line.includes('"type":"response"')) replies.shift()?.();
 			});
-			started.push({ stop: () => child.kill("SIGKILL") });
+			const exited = once(child, "exit");
+			started.push({
+				// Node writes its cache of compiled code only at an orderly end.
+				async stop() {
+					child.kill("SIGTERM");
+					await Promise.race([exited, delay(2000)]);
+					child.kill("SIGKILL");
+				},
+			});
 			function say(message) {
 				child.stdin.write(`${JSON.stringify({ type: "prompt", message })}\n`);
 				return new Promise((resolve) => replies.push(resolve));

@@ -68,8 +68,12 @@ export const session = (size) => async (rig, subject) => {
 	await driver.enter("/coms start");
 	const slowest = watchStalls(driver.nvim);
 	const figures = await driver.tools(tools(size));
+	const errors = () => driver.nvim.screen.text.match(/(✗|Error:) .*/g) ?? [];
 	for (const command of [...(subject.typed ? IN_NEOVIM : []), ...COMMANDS]) {
-		figures[`/${command}`] = await driver.enter(`/${command}`);
+		const before = errors();
+		const ms = await driver.enter(`/${command}`);
+		const error = errors().find((line) => !before.includes(line));
+		figures[error ? `/${command} failed: ${error.trim().slice(0, 50)}` : `/${command}`] = ms;
 		// Closes any overlay. Pi's own UI takes two of these within half a second for a command.
 		await driver.nvim.keys("<Esc>");
 		await delay(200);
