@@ -36,11 +36,13 @@ export const starting = [
 		subjects: ["pinion", "pi.nvim", "codecompanion"],
 		async measure(rig, subject) {
 			const nvim = await rig.neovim(subject, ["--startuptime", "../startup.log"]);
+			// Neovim itself may be installed inside this checkout.
+			const runtime = await nvim.lua("return vim.env.VIMRUNTIME");
 			await nvim.keys(":quitall!<CR>");
 			await nvim.exited;
-			const ours = (line) =>
-				[...subject.plugins, "/init.lua"].some((path) => line.includes("sourcing ") && line.includes(path));
-			const lines = rig.box.read("../startup.log").split("\n").filter(ours);
+			const isOurs = (line) => [...subject.plugins, "/init.lua"].some((path) => line.includes(path));
+			const log = rig.box.read("../startup.log").split("\n");
+			const lines = log.filter((line) => line.includes("sourcing ") && isOurs(line) && !line.includes(runtime));
 			return { ms: lines.reduce((total, line) => total + Number(line.trim().split(/\s+/)[1]), 0) };
 		},
 	},
