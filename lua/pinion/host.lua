@@ -44,7 +44,9 @@ end
 ---@param ... string
 ---@return string[]
 function M.command(install, ...)
-  return { install.node, install.root .. "/rplugin/node/pinion.cjs", ... }
+  -- V8 has four helper threads on any machine. On few cores they take turns away from the main one.
+  local helpers = math.min(4, math.max(1, vim.uv.available_parallelism() - 1))
+  return { install.node, "--v8-pool-size=" .. helpers, install.root .. "/rplugin/node/pinion.cjs", ... }
 end
 
 ---@param run pinion.HostRun
