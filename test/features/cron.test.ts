@@ -84,7 +84,7 @@ test("records typed by hand are read, run only in their own folder, and are remo
 	await book.remove(third);
 	expect(JSON.parse(box.read(FILE)).tasks).toEqual([copy]);
 
-	await book.claim(second);
+	await book.claim([second]);
 	const [key] = Object.keys(JSON.parse(box.read(runsFile)));
 	const stateAfter = (lastRun) =>
 		box.write(runsFile, { [key]: { runner: process.pid, lastRun } }) && book.list()[0].state;

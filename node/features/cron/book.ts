@@ -143,16 +143,18 @@ export class Book {
 		await updateState(this.#runsFile, (all) => delete all[this.#key(stored)]);
 	}
 
-	/** Sets a job's first time if it has none, or takes its run if that is due and nobody has. Says whether it took it. */
-	claim({ stored }: Job): Promise<boolean> {
-		return this.#note(stored, (runs) => {
-			const now = Date.now();
-			runs.nextRun ??=
-				typeof stored.nextRun === "number" ? Math.min(stored.nextRun, nextRun(stored, now)) : nextRun(stored, now);
-			if (runs.nextRun > now || this.#stateOf(stored, runs) !== "scheduled") return false;
-			Object.assign(runs, { runner: process.pid, lastRun: now, nextRun: nextRun(stored, now) });
-			return true;
-		});
+	/** Sets each job's first time if it has none, or takes its run if that is due and nobody has. Gives those taken. */
+	claim(jobs: Job[]): Promise<Job[]> {
+		return updateState(this.#runsFile, (all) =>
+			jobs.filter(({ stored }) => {
+				const [runs, now] = [this.#runsIn(all, stored), Date.now()];
+				const next = nextRun(stored, now);
+				runs.nextRun ??= typeof stored.nextRun === "number" ? Math.min(stored.nextRun, next) : next;
+				if (runs.nextRun > now || this.#stateOf(stored, runs) !== "scheduled") return false;
+				Object.assign(runs, { runner: process.pid, lastRun: now, nextRun: next });
+				return true;
+			}),
+		);
 	}
 
 	finish({ stored }: Job, { ok, text, cost, interrupted }: Outcome): Promise<Runs> {
@@ -205,10 +207,12 @@ export class Book {
 		);
 	}
 
+	#runsIn(all: JsonObject, stored: Stored): Runs {
+		all[this.#key(stored)] ??= {};
+		return all[this.#key(stored)] as Runs;
+	}
+
 	#note<R>(stored: Stored, change: (runs: Runs) => R): Promise<R> {
-		return updateState(this.#runsFile, (all) => {
-			all[this.#key(stored)] ??= {};
-			return change(all[this.#key(stored)] as Runs);
-		});
+		return updateState(this.#runsFile, (all) => change(this.#runsIn(all, stored)));
 	}
 }

@@ -46,11 +46,12 @@ export class Scheduler {
 	async check(): Promise<void> {
 		if (this.#stopped || !this.#ctx.hasUI) return;
 		const isDue = (job: Job) => job.state === "scheduled" && (job.runs.nextRun ?? 0) <= Date.now();
-		for (const job of this.list().jobs.filter(isDue)) {
-			await job.book.claim(job).then(
-				(claimed) => claimed && void this.#run(job),
-				(error) => this.#tell(messageOf(error), "error"),
-			);
+		for (const [book, due] of Map.groupBy(this.list().jobs.filter(isDue), (job) => job.book)) {
+			try {
+				for (const job of await book.claim(due)) void this.#run(job);
+			} catch (error) {
+				this.#tell(messageOf(error), "error");
+			}
 		}
 		if (this.#stopped) return;
 		const { jobs, problems } = this.list();
