@@ -64,13 +64,16 @@ export const session = (size) => async (rig, subject) => {
 	const file = writeState(rig.box, size);
 	writeSources(rig.box, size);
 	await rig.pi({ cli: ["-e", ROOT] }).say("/coms start --cname peer");
+	rig.box.env.PI_DREAM_ENABLE = "true";
 	const driver = await drive(rig, subject, file);
+	await driver.enter("/dream-auto off");
 	await driver.enter("/coms start");
 	const slowest = watchStalls(driver.nvim);
 	const figures = await driver.tools(tools(size));
 	const errors = () => driver.nvim.screen.text.match(/(✗|Error:) .*/g) ?? [];
 	for (const command of [...(subject.typed ? IN_NEOVIM : []), ...COMMANDS]) {
 		const before = errors();
+		if (command === "dream") await rig.script(JSON.stringify({ add: [{ category: "lesson", text: lesson }] }));
 		const ms = await driver.enter(`/${command}`);
 		const error = errors().find((line) => !before.includes(line));
 		figures[error ? `/${command} failed: ${error.trim().slice(0, 50)}` : `/${command}`] = ms;
