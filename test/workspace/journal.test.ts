@@ -1,6 +1,7 @@
 import { execSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { noteSave, noteUserCommand } from "../../node/workspace/journal/activity.ts";
@@ -125,10 +126,17 @@ test("a command's changes are its own only where its words say so", async () => 
 		"gone left made1 made2 read run.sh src/b.md src/new",
 	);
 
-	// A file that the command wrote, and that was written again while it went on.
+	// What a command would have done after a test that failed, and somebody else did meanwhile.
+	const failed = session("failed");
+	await failed.shell("sh -c false && rm -r src edited && echo 1 > notes && chmod +x read; true", () =>
+		execSync("rm edited; mv src/b.md b.md; echo mine > notes; chmod +x read", { cwd: box.project }),
+	);
+	expect(await failed.list()).toEqual(["b.md renamed?", "edited deleted?", "notes added?", "read modified?"]);
+
+	// A utility that took long.
 	const later = session("later");
-	await later.shell("echo 1 > first; echo 1 > again; sleep 1.1", () => box.write("again", "1\nanother editor\n"));
-	expect(await later.list()).toEqual(["again added?", "first added"]);
+	await later.shell("echo 1 > again", () => delay(2100));
+	expect(await later.list()).toEqual(["again added?"]);
 
 	// However soon another program writes a file that the command names too.
 	for (const wait of ["; sleep 0", " $(sleep 0)"]) {

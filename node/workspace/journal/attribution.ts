@@ -21,8 +21,8 @@ export interface Span {
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 20;
-/** A new file that changes this long after its command began may have been opened and saved by a person. */
-const OWN_WRITES_MS = 1000;
+/** Even a utility can wait or work for longer than this, and then a person had the time to write too. */
+const BRIEF_MS = 2000;
 
 /** Whether another session's command was running when the file last changed. */
 function overlapsCommand(path: string, { session, notes }: Span): boolean {
@@ -91,23 +91,20 @@ export interface Running extends Call {
 	since: number;
 }
 
-function isClaimed({ path, from, before, after }: Change, claims: Claims, isEarly: () => boolean): boolean {
+function isClaimed({ path, from, before, after }: Change, claims: Claims): boolean {
 	if (!after) return claims.has("remove", path);
 	if (from && !claims.has("remove", from)) return false;
 	if (before?.oid === after.oid) return Boolean(from) || claims.has("mode", path);
-	if (before) return claims.has("write", path) && claims.isBrief;
-	return (claims.has("write", path) || claims.has("create", path)) && (claims.isBrief || isEarly());
+	return claims.has("write", path) || (!before && claims.has("create", path));
 }
 
 /** A change is a command's own if its words say so, and nobody else had the time to write that file too. */
 export function doubtUnclaimed(changes: Change[], calls: Running[], { end }: Span): Change[] {
 	if (changes.length === 0) return changes;
-	const said = calls.map((call) => ({ claims: claimsOf(call), deadline: call.since + OWN_WRITES_MS }));
+	const quick = calls.filter(({ since }) => end - since <= BRIEF_MS);
+	const said = quick.map(claimsOf).filter(({ isBrief }) => isBrief);
 	const uncertain = `changed while ${calls.map(({ name }) => name).join(" and ")} ran`;
-	return changes.map((change) => {
-		const isOwn = said.some(({ claims, deadline }) =>
-			isClaimed(change, claims, () => end <= deadline || (statOf(change.path)?.ctimeMs ?? end) <= deadline),
-		);
-		return isOwn || change.uncertain ? change : { ...change, uncertain };
-	});
+	return changes.map((change) =>
+		change.uncertain || said.some((claims) => isClaimed(change, claims)) ? change : { ...change, uncertain },
+	);
 }

@@ -29,6 +29,7 @@ const ON_OPERANDS: Record<string, Effect> = {
 	tee: "write",
 	truncate: "write",
 	restore: "write",
+	checkout: "write",
 	touch: "create",
 	rm: "remove",
 	unlink: "remove",

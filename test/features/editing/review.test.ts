@@ -155,9 +155,9 @@ test("a command's changes are listed by their real names and reverted, leaving g
 	const nvim = await start("chat");
 	await open(nvim, join(box.project, "mine.txt"));
 
-	const brief = "echo b >> über.txt; echo m > nested/n.txt; echo >> huge; echo x > extra.txt; echo x > out.log";
-	const slow = `mv old.txt new.txt; chmod +x run.sh; rm b.bin; touch started.log
-		until [ -e saved.log ]; do sleep 0.02; done`;
+	const brief = `echo b >> über.txt; echo m > nested/n.txt; echo >> huge; echo x > extra.txt; echo x > out.log
+		mv old.txt new.txt; chmod +x run.sh; rm b.bin`;
+	const slow = "touch started.log; until [ -e saved.log ]; do sleep 0.02; done";
 	const running = turn(nvim, model, bash(brief), bash(slow), call("write", { path: "exact.log", content: "x\n" }));
 	await expect.poll(() => existsSync(join(box.project, "started.log"))).toBe(true);
 	await inBuffer(nvim, join(box.project, "mine.txt"), "call setline(1, 'mine') | silent write");
@@ -211,9 +211,8 @@ test("what other Neovims and Pis write during a command is theirs, and a revert 
 	commitAll(box);
 	// The other Pi has had no prompt, and belongs to no project of ours.
 	const [nvim, other] = await Promise.all([start("chat"), start("chat", { cwd: box.home })]);
-	const waiting = "touch started.log; sleep 1.1; until [ -e stop.log ]; do sleep 0.02; done";
-	const command = `echo one > new.txt; echo two > outside.txt; echo three > replaced.txt; ${waiting}`;
-	model.script(bash(command));
+	const waiting = "touch started.log; until [ -e stop.log ]; do sleep 0.02; done";
+	model.script(bash("echo one > new.txt; echo two > outside.txt; echo three > replaced.txt"), bash(waiting));
 	const running = nvim.pi("prompt go");
 	await expect.poll(() => existsSync(join(box.project, "started.log"))).toBe(true);
 	await other.command("Pi");
@@ -234,7 +233,7 @@ test("what other Neovims and Pis write during a command is theirs, and a revert 
 		"new.txt:1 +1 -0  one",
 		"outside.txt:1 added",
 		"replaced.txt:1 added",
-		"stray.txt:1 [uncertain] added  (changed while `echo one > new.txt; ech…` ran)",
+		"stray.txt:1 [uncertain] added  (changed while `touch started.log; unti…` ran)",
 	]);
 
 	await revertAll(nvim, "<CR>");
