@@ -1,8 +1,8 @@
 import type { Seat } from "./seat.ts";
 
 const IDLE_MS = 1000;
-/** Below this there is too little to give back. */
-const LEAST_BYTES = 8 * 2 ** 20;
+/** Below this, what is given back is not worth a tenth of a second. A steady stream stays below it. */
+const LEAST_BYTES = 16 * 2 ** 20;
 
 /**
  * V8 grows its space for new objects during a burst of work, and keeps those 30 to 60 MB while nothing happens. A full

@@ -37,6 +37,8 @@ async function pacedUndrawn(rig, subject, text) {
 const paced = (seconds) => async (rig, subject) => {
 	if (subject.cli) return pacedUndrawn(rig, subject, deltas(seconds * 500, MARKER));
 	const nvim = await warm(rig, subject);
+	// What a start has left to do is not the stream's cost.
+	await delay(2000);
 	await rig.script({ text: deltas(seconds * 500, MARKER) }, 500);
 	const before = cpuSeconds(nvim.pid);
 	await nvim.keys(`more${subject.send ?? "<CR>"}`);
