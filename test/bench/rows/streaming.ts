@@ -43,7 +43,7 @@ const paced = (seconds) => async (rig, subject) => {
 	const before = cpuSeconds(nvim.pid);
 	await nvim.keys(`more${subject.send ?? "<CR>"}`);
 	await visible(nvim, MARKER);
-	// Our host then collects its garbage.
+	// Our host may then collect its garbage.
 	await delay(1500);
 	return { "s of CPU": cpuSeconds(nvim.pid) - before };
 };
