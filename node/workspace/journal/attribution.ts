@@ -101,8 +101,7 @@ function isClaimed({ path, from, before, after }: Change, claims: Claims): boole
 /** A change is a command's own if its words say so, and nobody else had the time to write that file too. */
 export function doubtUnclaimed(changes: Change[], calls: Running[], { end }: Span): Change[] {
 	if (changes.length === 0) return changes;
-	const quick = calls.filter(({ since }) => end - since <= BRIEF_MS);
-	const said = quick.map(claimsOf).filter(({ isBrief }) => isBrief);
+	const said = calls.filter(({ since }) => end - since <= BRIEF_MS).map(claimsOf);
 	const uncertain = `changed while ${calls.map(({ name }) => name).join(" and ")} ran`;
 	return changes.map((change) =>
 		change.uncertain || said.some((claims) => isClaimed(change, claims)) ? change : { ...change, uncertain },

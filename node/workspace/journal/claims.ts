@@ -10,8 +10,6 @@ export type Effect = "write" | "create" | "remove" | "mode";
 export interface Claims {
 	/** Whether the command says that it has this effect on a file. */
 	has(effect: Effect, path: string): boolean;
-	/** Whether it runs only programs that end as soon as they have written, which leaves nobody else the time to. */
-	isBrief: boolean;
 }
 
 /** A tool call that may write any file. It gives its `command` line or the `path` that it writes, if it has one. */
@@ -59,6 +57,7 @@ function partsOf({ program, args }: ShellCommand): [string, ShellWord[]] {
 const isInPlace = ({ program, args }: ShellCommand) =>
 	STREAM_EDITORS.includes(program) && args.some(({ value }) => IN_PLACE.test(value));
 
+/** Whether a program ends as soon as it has written, which leaves nobody else the time to. */
 function isBrief(command: ShellCommand): boolean {
 	const [program] = partsOf(command);
 	return isInPlace(command) || ["", "sed", ...BYSTANDERS, ...COPIERS, ...Object.keys(ON_OPERANDS)].includes(program);
@@ -86,8 +85,10 @@ function namesOf(path: string): string[] {
 
 const foldersOf = (path: string): string[] => (dirname(path) === path ? [] : [path, ...foldersOf(dirname(path))]);
 
+/** A line that runs anything slow claims nothing. */
 export function claimsOf({ command, path, cwd }: Call): Claims {
 	const commands = commandsOf(command ?? "", cwd);
+	if (!commands.every(isBrief)) return { has: () => false };
 	const named = new Set<string>();
 	const globs: [Effect, (path: string) => boolean][] = [];
 	function add([effect, { value, glob }]: Claim, folder: string): void {
@@ -97,7 +98,6 @@ export function claimsOf({ command, path, cwd }: Call): Claims {
 	for (const each of commands) for (const claim of claimsIn(each)) add(claim, each.cwd);
 	if (path) add(["write", { value: path }], cwd);
 	return {
-		isBrief: commands.every(isBrief),
 		has(wanted, file) {
 			// To name a folder says which of its files go or change mode, but not which are written.
 			const names = wanted === "remove" || wanted === "mode" ? foldersOf(file) : [file];
