@@ -208,8 +208,9 @@ export class Book {
 	}
 
 	#runsIn(all: JsonObject, stored: Stored): Runs {
-		all[this.#key(stored)] ??= {};
-		return all[this.#key(stored)] as Runs;
+		const key = this.#key(stored);
+		all[key] ??= {};
+		return all[key] as Runs;
 	}
 
 	#note<R>(stored: Stored, change: (runs: Runs) => R): Promise<R> {
