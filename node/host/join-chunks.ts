@@ -1,4 +1,5 @@
 import { MERGE_MS } from "./merge-deltas.ts";
+import { restOfResponse } from "./rest-socket.ts";
 
 /** The part of undici's `DispatchHandler` that is taken over. */
 interface Handler {
@@ -12,10 +13,15 @@ type Dispatch = (request: unknown, handler: Handler) => boolean;
 /** A stream's first chunks are not held, so that its first words show at once. */
 const PROMPT_CHUNKS = 16;
 const MOST_BYTES = 16_384;
+/** A stream that brings this many chunks a batch, about 120 a second, is read only once a batch. */
+const FAST_CHUNKS = 8;
+/** A rest delays the stream's end, so it lasts at most this share of the stream so far. */
+const REST_SHARE = 0.05;
 
 function holdChunks(handler: Handler): void {
 	const [data, end, fail] = [handler.onResponseData, handler.onResponseEnd, handler.onResponseError];
 	const held: Buffer[] = [];
+	const [rest, started] = [restOfResponse(), performance.now()];
 	let [count, bytes] = [0, 0];
 	let released = Number.NEGATIVE_INFINITY;
 	let timer: NodeJS.Timeout | undefined;
@@ -24,11 +30,15 @@ function holdChunks(handler: Handler): void {
 		[timer, bytes, released] = [undefined, 0, performance.now()];
 		if (held.length > 0) data?.call(handler, controller, Buffer.concat(held.splice(0)));
 	}
+	function releaseAndRest(controller: unknown): void {
+		if (held.length >= FAST_CHUNKS) rest(Math.min(MERGE_MS, (performance.now() - started) * REST_SHARE));
+		release(controller);
+	}
 	handler.onResponseData = (controller, chunk) => {
 		held.push(chunk);
 		bytes += chunk.length;
 		if (++count <= PROMPT_CHUNKS || bytes >= MOST_BYTES) release(controller);
-		else timer ??= setTimeout(release, Math.max(0, released + MERGE_MS - performance.now()), controller);
+		else timer ??= setTimeout(releaseAndRest, Math.max(0, released + MERGE_MS - performance.now()), controller);
 	};
 	handler.onResponseEnd = (controller, trailers) => {
 		release(controller);

@@ -24,6 +24,7 @@ import type { Views } from "../views/types.ts";
 import { joinChunks } from "./join-chunks.ts";
 import { mergeDeltasOf } from "./merge-deltas.ts";
 import { configureHttp, llamaExtension } from "./pi.ts";
+import { watchSockets } from "./rest-socket.ts";
 import { decideTrust, knownTrust } from "./trust.ts";
 
 /** The path by which Pi knows our own extension. */
@@ -94,6 +95,7 @@ export function runtimeFactory({ askTrust, onProgress, views }: Frontend): Creat
 		if (!isHttpConfigured) {
 			configureHttp(settingsManager.getHttpIdleTimeoutMs());
 			intercept(joinChunks);
+			watchSockets();
 			isHttpConfigured = true;
 		}
 		const services = await createAgentSessionServices({

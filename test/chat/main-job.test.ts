@@ -144,6 +144,27 @@ test("every piece of a fast answer shows, in order, when its stream pauses and w
 	);
 });
 
+test("a steady, fast answer is whole however it ends, and the next request is answered", async () => {
+	const { model, box, neovim } = await world();
+	box.write("a.txt", "one\n");
+	const nvim = await neovim();
+	const words = (name) => Array.from({ length: 300 }, (_, n) => `${name}${n}`);
+	const steady = (name) => words(name).flatMap((word) => [`${word} `, 1]);
+	model.script(
+		{ text: steady("à"), ...call("read", { path: "a.txt" }) },
+		{ text: steady("é"), cut: true },
+		{ text: [...steady("ô"), ...Array(20).fill(steady("more")).flat()] },
+		"Afterwards",
+	);
+	await nvim.command("Pi prompt go");
+	await nvim.sees("ô299");
+	await nvim.command("Pi abort");
+	await nvim.settled(2);
+	await nvim.command("Pi prompt again");
+	await nvim.sees("Afterwards");
+	expect((await nvim.textOf("pinion-chat")).match(/[àéô]\d+/g)).toEqual(["à", "é", "ô"].flatMap(words));
+});
+
 test("a finished answer reaches the foot of its window, and wrapped items hang", async () => {
 	const { model, neovim } = await world();
 	const nvim = await neovim({ width: 80, height: 24 });
