@@ -11,68 +11,89 @@ export interface Row {
 
 /** Children are a linked list, newest first, since nearly every node has just one. */
 interface Node extends Row {
-	parent: Node | undefined;
-	/** Where its children hang, once it is placed: from itself if it is shown. */
-	anchor: Fork | undefined;
+	/** The lines to the left of its children. */
+	lanes: string;
 	youngest: Node | undefined;
 	elder: Node | undefined;
 }
 
-type Fork = Pick<Node, "youngest" | "isActive">;
+type Fork = Pick<Node, "youngest" | "isActive" | "lanes">;
 
 /** Lanes beyond this many characters are cut on the left. */
 const MOST_LANES = 12;
+const NONE = -1;
+
+/** The index of each entry's parent. Only a branch's first entry does not follow it, so few need be looked up. */
+function parentsOf(entries: SessionEntry[]): Int32Array {
+	const parents = new Int32Array(entries.length);
+	const sought = new Map<string | null, number[]>();
+	let before: string | null = null;
+	entries.forEach(({ id, parentId }, index) => {
+		parents[index] = parentId === before ? index - 1 : NONE;
+		if (parentId !== before && !sought.get(parentId)?.push(index)) sought.set(parentId, [index]);
+		before = id;
+	});
+	entries.forEach(({ id }, index) => {
+		const children = sought.get(id);
+		if (children) for (const child of children) parents[child] = index;
+	});
+	return parents;
+}
 
 /** The tree of the entries that are `shown`. Each of the rest hands its children up. It ends on any input. */
 function grow(entries: SessionEntry[], leaf: string | null, shown: (entry: SessionEntry) => boolean): Fork {
-	const root: Fork = { youngest: undefined, isActive: true };
-	const nodes = new Map<string | null, Node>();
-	const none = undefined;
-	entries.forEach((entry) => {
-		nodes.set(entry.id, { entry, graph: "", isActive: false, parent: none, anchor: none, youngest: none, elder: none });
-	});
+	const root: Fork = { youngest: undefined, isActive: true, lanes: "" };
+	const parents = parentsOf(entries);
+	const active = new Uint8Array(entries.length);
+	const last = entries.findLastIndex(({ id }) => id === leaf);
+	for (let at = last; active[at] === 0; at = parents[at] as number) active[at] = 1;
+	/** Where each placed entry's children hang: from its own node if it is shown. */
+	const anchors: (Fork | undefined)[] = Array(entries.length);
 	// A parent comes first in the file, unless that was mended.
-	const unplaced: Node[] = [];
-	nodes.forEach((last) => {
-		let above: Node | undefined = last;
-		for (; above && !above.anchor; above = above.parent) {
-			above.anchor = root;
-			above.parent = nodes.get(above.entry.parentId);
+	const unplaced: number[] = [];
+	entries.forEach((_entry, index) => {
+		let above = index;
+		for (; above !== NONE && !anchors[above]; above = parents[above] as number) {
+			anchors[above] = root;
 			unplaced.push(above);
 		}
-		let anchor = above?.anchor ?? root;
-		for (let node = unplaced.pop(); node; node = unplaced.pop()) {
-			if (shown(node.entry)) {
-				node.elder = anchor.youngest;
-				anchor.youngest = node;
-				anchor = node;
+		let anchor = anchors[above] ?? root;
+		for (let at = unplaced.pop(); at !== undefined; at = unplaced.pop()) {
+			const entry = entries[at] as SessionEntry;
+			if (shown(entry)) {
+				const elder = anchor.youngest;
+				anchor.youngest = { entry, graph: "", isActive: active[at] === 1, lanes: "", youngest: undefined, elder };
+				anchor = anchor.youngest;
 			}
-			node.anchor = anchor;
+			anchors[at] = anchor;
 		}
 	});
-	for (let node = nodes.get(leaf); node && !node.isActive; node = node.parent) node.isActive = true;
 	return root;
 }
 
 export function layOut(entries: SessionEntry[], leaf: string | null, shown: (entry: SessionEntry) => boolean): Row[] {
 	const rows: Row[] = [];
-	const stack: { node: Node; lead: string; lanes: string }[] = [];
-	function pushChildren({ youngest, isActive }: Fork, lanes: string): void {
+	const stack: Node[] = [];
+	function push(node: Node, lead: string, lanes: string): void {
+		node.graph = lead + (node.isActive ? "●" : "○");
+		node.lanes = lanes;
+		stack.push(node);
+	}
+	function pushChildren({ youngest, isActive, lanes }: Fork): void {
 		// Past the leaf, nothing goes straight on.
 		let straight = youngest;
 		while (isActive && straight && !straight.isActive) straight = straight.elder;
-		if (straight) stack.push({ node: straight, lead: lanes, lanes });
+		if (straight) push(straight, lanes, lanes);
 		for (let node = youngest; node; node = node.elder) {
 			if (node === straight) continue;
 			const [lead, lane] = node === youngest && !straight ? ["╰─", "  "] : ["├─", "│ "];
-			stack.push({ node, lead: (lanes + lead).slice(-MOST_LANES), lanes: (lanes + lane).slice(-MOST_LANES) });
+			push(node, (lanes + lead).slice(-MOST_LANES), (lanes + lane).slice(-MOST_LANES));
 		}
 	}
-	pushChildren(grow(entries, leaf, shown), "");
-	for (let next = stack.pop(); next; next = stack.pop()) {
-		next.node.graph = next.lead + (next.node.isActive ? "●" : "○");
-		rows.push(next.node);
-		pushChildren(next.node, next.lanes);
+	pushChildren(grow(entries, leaf, shown));
+	for (let node = stack.pop(); node; node = stack.pop()) {
+		rows.push(node);
+		pushChildren(node);
 	}
 	return rows;
 }

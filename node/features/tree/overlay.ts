@@ -36,6 +36,8 @@ class Overlay {
 	readonly #kit: Kit;
 	readonly #ctx: ExtensionCommandContext;
 	#tab = 0;
+	#entries: SessionEntry[] = [];
+	#leaf: string | null = null;
 	#laidOut: Row[] | undefined;
 	/** The id of the last row on the way to the leaf. */
 	#here: string | undefined;
@@ -47,6 +49,10 @@ class Overlay {
 		this.#kit = kit;
 		this.#ctx = ctx;
 		this.#reset();
+	}
+
+	get isEmpty(): boolean {
+		return !this.#entries.some((entry) => levelOf(entry) < EVERYTHING);
 	}
 
 	view(recorded: () => Promise<Recorded | undefined>): ListView<Row, Jump> {
@@ -127,14 +133,14 @@ class Overlay {
 	}
 
 	get #rows(): Row[] {
-		const session = this.#ctx.sessionManager;
-		this.#laidOut ??= layOut(session.getEntries(), session.getLeafId(), (entry) => this.#shows(entry));
+		this.#laidOut ??= layOut(this.#entries, this.#leaf, (entry) => this.#shows(entry));
 		return this.#laidOut;
 	}
 
 	#reset(): void {
-		this.#laidOut = undefined;
-		this.#here = this.#nearest(this.#ctx.sessionManager.getLeafEntry());
+		const session = this.#ctx.sessionManager;
+		[this.#entries, this.#leaf, this.#laidOut] = [session.getEntries(), session.getLeafId(), undefined];
+		this.#here = this.#nearest(session.getLeafEntry());
 	}
 
 	#shows(entry: SessionEntry): boolean {
@@ -204,10 +210,9 @@ export async function showTree(
 	ctx: ExtensionCommandContext,
 	recorded: () => Promise<Recorded | undefined>,
 ): Promise<void> {
-	if (!ctx.sessionManager.getEntries().some((entry) => levelOf(entry) < EVERYTHING)) {
-		return ctx.ui.notify("This session has no messages yet.", "info");
-	}
-	const jump = await kit.views(ctx).show(new Overlay(kit, ctx).view(recorded));
+	const overlay = new Overlay(kit, ctx);
+	if (overlay.isEmpty) return ctx.ui.notify("This session has no messages yet.", "info");
+	const jump = await kit.views(ctx).show(overlay.view(recorded));
 	if (!jump) return;
 	const { entry, ...options } = jump;
 	if (!ctx.isIdle()) ctx.ui.notify("The jump waits until the agent has finished, or you abort it.", "info");

@@ -61,3 +61,21 @@ test("any entries, with lost parents and cycles too, give each shown entry one r
 		{ seed: 5 },
 	);
 });
+
+test("a row comes after its ancestors, and is active if it leads to the leaf", () => {
+	const shape = fc.array(
+		fc.record({ back: fc.oneof(fc.constant(1), fc.integer({ min: 1, max: 9 })), shown: fc.boolean() }),
+	);
+	fc.assert(
+		fc.property(shape, fc.nat(9), (shapes, leaf) => {
+			const entries = shapes.map(({ back, shown }, at) => ({ id: `${at}`, parentId: `${at - back}`, shown }));
+			const line = (id) => (entries[id] ? [...line(entries[id].parentId), entries[id]] : []);
+			const shownLine = (id) => line(id).filter(({ shown }) => shown);
+			const rows = layOut(entries, `${leaf}`, (entry) => entry.shown);
+			const order = rows.map(({ entry }) => entry);
+			expect(rows.flatMap(({ entry, isActive }) => (isActive ? entry : []))).toEqual(shownLine(leaf));
+			for (const { id } of order) expect(order.filter((entry) => line(id).includes(entry))).toEqual(shownLine(id));
+		}),
+		{ seed: 6 },
+	);
+});
