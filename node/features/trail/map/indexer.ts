@@ -52,8 +52,8 @@ export class Indexer {
 	#start(): ChildProcess {
 		return fork(join(packageRoot, "dist", "trail.js"), [this.#root], {
 			execArgv: ["--expose-gc", "--max-semi-space-size=4"],
-			// Each thread that parses keeps memory of its own.
-			env: { ...process.env, UV_THREADPOOL_SIZE: "1" },
+			// Each thread that parses keeps memory of its own, and glibc lends one thread's free memory to no other.
+			env: { ...process.env, UV_THREADPOOL_SIZE: "1", MALLOC_ARENA_MAX: "1" },
 			serialization: "advanced",
 			stdio: ["ignore", "ignore", "ignore", "ipc"],
 		});
