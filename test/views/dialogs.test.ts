@@ -33,6 +33,27 @@ test("dialogs take turns, and give the cursor back to the prompt in Insert mode"
 	]);
 });
 
+test("the cursor comes back to its text, also if that has moved or been replaced meanwhile", async () => {
+	const { nvim, views, at } = await rig();
+	async function during(change, place) {
+		const shown = inform(views, { title: "Notes", text: "Wait" });
+		await at("pinion-view:n");
+		await nvim.lua("vim.api.nvim_buf_set_lines(1, ...)", ...change);
+		await nvim.keys("q");
+		await shown;
+		await at(place);
+	}
+	await nvim.keys("ione<CR>two<Esc>");
+	await during([0, 0, true, ["above"]], ":n");
+	expect(await nvim.lua("return vim.api.nvim_win_get_cursor(0)")).toEqual([3, 2]);
+
+	await nvim.command("%delete | set filetype=pinion-prompt | startinsert");
+	await at("pinion-prompt:i");
+	await during([0, -1, true, ["offered"]], "pinion-prompt:i");
+	await nvim.keys("!");
+	await nvim.sees("offered!");
+});
+
 test("a secret is never on screen, in a buffer or in a register", async () => {
 	const { nvim, views, at } = await rig();
 	let seen = "";

@@ -9,6 +9,7 @@ local COMMAND_KEYS = { vim.keycode("<Cmd>"), "\128\253g" } -- The second stands 
 ---@field win integer
 ---@field typing? boolean Insert mode, or Terminal mode in a terminal
 ---@field cursor? integer[]
+---@field tick? integer The buffer's changedtick when `cursor` was noted
 
 local namespace = vim.api.nvim_create_namespace("pinion.views.focus")
 ---@type table<integer, integer> Each channel's process
@@ -82,12 +83,21 @@ end
 ---@return pinion.Focus
 function M.here()
   local mode = vim.api.nvim_get_mode().mode
-  return bound
-    or {
-      win = vim.api.nvim_get_current_win(),
-      typing = mode == "t" or vim.startswith(mode, "i"),
-      cursor = vim.api.nvim_win_get_cursor(0),
-    }
+  local typing, cursor = mode == "t" or vim.startswith(mode, "i"), vim.api.nvim_win_get_cursor(0)
+  if typing and cursor[2] >= #vim.api.nvim_get_current_line() then
+    cursor[2] = vim.v.maxcol
+  end
+  return bound or { win = vim.api.nvim_get_current_win(), typing = typing, cursor = cursor, tick = vim.b.changedtick }
+end
+
+--- If the text has changed since, the window's own cursor has moved with it, but cannot stay past a line's end.
+---@param place pinion.Focus
+local function follow_text(place)
+  local tick = vim.api.nvim_buf_get_changedtick(vim.api.nvim_win_get_buf(place.win))
+  if place.cursor and place.tick and place.tick ~= tick then
+    local row, column = unpack(vim.api.nvim_win_get_cursor(place.win))
+    place.cursor, place.tick = { row, place.cursor[2] == vim.v.maxcol and vim.v.maxcol or column }, tick
+  end
 end
 
 ---@param place pinion.Focus
@@ -103,6 +113,7 @@ function M.arrive()
   local place = bound
   bound = nil
   if place and place.win == vim.api.nvim_get_current_win() then
+    follow_text(place)
     if place.typing then
       vim.cmd.startinsert()
     end
@@ -114,6 +125,7 @@ end
 ---@param place pinion.Focus
 function M.go(place)
   local mode = vim.api.nvim_get_mode().mode
+  follow_text(place)
   vim.api.nvim_set_current_win(place.win)
   local typing_mode = vim.bo.buftype == "terminal" and "t" or "i"
   if not bound and mode == (place.typing and typing_mode or "n") then
