@@ -139,7 +139,9 @@ class Overlay {
 
 	#reset(): void {
 		const session = this.#ctx.sessionManager;
-		[this.#entries, this.#leaf, this.#laidOut] = [session.getEntries(), session.getLeafId(), undefined];
+		// Of a line that a file has twice, Pi uses the last.
+		this.#entries = session.getEntries().filter((entry) => session.getEntry(entry.id) === entry);
+		[this.#leaf, this.#laidOut] = [session.getLeafId(), undefined];
 		this.#here = this.#nearest(session.getLeafEntry());
 	}
 

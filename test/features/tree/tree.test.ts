@@ -4,6 +4,7 @@ import { layOut } from "../../../node/features/tree/layout.ts";
 import { call } from "../../support/model.ts";
 import { world } from "../../support/world.ts";
 import { open } from "../drive.ts";
+import { answer, store, user } from "../stored.ts";
 
 test("/tree shows every branch, and searches, labels and jumps", async () => {
 	const setting = await world();
@@ -46,6 +47,20 @@ test("/tree shows every branch, and searches, labels and jumps", async () => {
 	expect(model.sent("user").join()).toMatch(/pears are ripe.*their ripeness/s);
 	await nvim.pi("prompt last");
 	expect(model.sent("user")).toEqual(["apples", "plums", expect.stringContaining("ABOUT PEARS"), "last"]);
+});
+
+test("a line that a file has twice is one row, and typing goes on after a prompt that a jump puts back", async () => {
+	const setting = await world();
+	const said = [user("first words"), answer("one"), user("second words"), answer("two")];
+	const file = store(setting.box, "twice", said, { damage: (lines) => [...lines, ...lines.slice(-2)] });
+	const nvim = await open(setting, "chat");
+	await nvim.pi(`resume ${file}`);
+	await nvim.step(":Pi prompt<CR>/tree<CR>", /pi +one.*\n.*● +you +second words.*\n.*● +pi +two/);
+	await nvim.step("second", /❯ ● +you +second words/);
+	await nvim.keys("<CR>");
+	await nvim.settled(3);
+	await nvim.misses("Session tree");
+	await nvim.step("!", "second words!");
 });
 
 test("any entries, with lost parents and cycles too, give each shown entry one row", async () => {
