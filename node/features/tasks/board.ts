@@ -112,6 +112,7 @@ export class Board {
 			rows: () => store.list.visible,
 			id: (task) => task.id,
 			cells: (task) => this.#cells(task),
+			widths: () => [1, Infinity],
 			preview: (task) => [task.subject, { text: task.description || "", style: "muted" }],
 			previewLines: 4,
 			empty: "No tasks",
