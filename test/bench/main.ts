@@ -24,6 +24,7 @@ import { subjectsFrom } from "./subjects.ts";
 /**
  * A case has the `rows` that it serves, a `title`, the names of its `subjects` with ours first, and
  * `measure(rig, subject)`, which gives each figure by its label. A long one may cap its `runs`, and ask for `minutes`.
+ * `ratios(figure)` gives further ratios by their labels, where `figure(label, subject)` is a median.
  */
 const CASES = [
 	...starting,
@@ -78,7 +79,7 @@ async function measureOnce({ measure, minutes = 5 }, name) {
 }
 
 /** A line for each figure of each subject. `results` has each subject's runs, ours first. */
-function report(results) {
+function report(results, ratios) {
 	const [ours = []] = results.values();
 	const valuesOf = (runs, label) => runs.flatMap((figures) => figures[label] ?? []);
 	const failed = [...results.values()]
@@ -91,12 +92,16 @@ function report(results) {
 		for (const [name, runs] of results) {
 			const values = valuesOf(runs, label);
 			if (values.length === 0) continue;
-			const ratio = runs === ours ? "" : `ours is ${(median(valuesOf(ours, label)) / median(values)).toFixed(2)}x`;
+			const share = median(valuesOf(ours, label)) / median(values);
+			const ratio = runs === ours || !Number.isFinite(share) ? "" : `ours is ${share.toFixed(2)}x`;
 			const range = `(${round(Math.min(...values))} to ${round(Math.max(...values))})`;
+			const count = values.length < runs.length ? `, from ${values.length} runs` : "";
 			const figure = round(median(values)).padStart(8);
-			print(`  ${label.padEnd(width)} ${name.padEnd(22)} ${figure} ${range.padEnd(20)} ${ratio}`);
+			print(`  ${label.padEnd(width)} ${name.padEnd(22)} ${figure} ${range.padEnd(20)} ${ratio}${count}`);
 		}
 	}
+	const further = ratios?.((label, name) => median(valuesOf(results.get(name) ?? [], label))) ?? {};
+	for (const [label, ratio] of Object.entries(further)) print(`  ${label}: ${ratio.toFixed(2)}x`);
 }
 
 const isPresent = (name) => subjects[name] && wanted(options.only, name);
@@ -113,6 +118,6 @@ for (const each of CASES.filter(({ rows }) => rows.some((row) => wanted(options.
 	for (let run = 0; run < runs; run++) {
 		for (const [name, figures] of results) figures.push(await measureOnce(each, name));
 	}
-	report(results);
+	report(results, each.ratios);
 }
 process.exit();

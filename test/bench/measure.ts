@@ -5,7 +5,10 @@ import { setTimeout as delay } from "node:timers/promises";
 /** Milliseconds on a clock that all processes share. */
 export const now = () => Number(process.hrtime.bigint()) / 1e6;
 
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export function median(values) {
+	const sorted = values.toSorted((a, b) => a - b);
+	return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
 
 /** The time of the first flush whose grid holds `marker`. */
 export function visible(nvim, marker) {
@@ -41,7 +44,7 @@ export async function type(nvim, keys, milliseconds) {
 }
 
 /** A process and all below it. */
-function family(root) {
+export function family(root) {
 	const table = execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss=,time="], { encoding: "utf8" }).trim().split("\n");
 	const all = table.map((line) => line.trim().split(/\s+/));
 	const found = all.filter(([pid]) => pid === String(root));

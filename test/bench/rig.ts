@@ -4,6 +4,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
+import { hashOf } from "../../node/core/hash.ts";
 import { startNeovim } from "../support/neovim.ts";
 import { createSandbox, PI_CLI } from "../support/sandbox.ts";
 
@@ -14,6 +15,9 @@ export async function openRig(settings) {
 	const server = fork(`${import.meta.dirname}/model-process.ts`);
 	const [{ url }] = await once(server, "message");
 	const box = createSandbox(url);
+	// Dreaming is on, as by default, and the user has declined automatic dreams.
+	delete box.env.PI_DREAM_ENABLE;
+	box.write(`${box.home}/.local/state/pinion/dreams/${hashOf(`${box.project}/.pi/memory`)}.json`, { auto: false });
 	// Pi keeps the TypeScript that it has compiled here, between a user's runs.
 	mkdirSync(COMPILED, { recursive: true });
 	symlinkSync(COMPILED, `${box.env.TMPDIR}/jiti`);
@@ -22,9 +26,17 @@ export async function openRig(settings) {
 	const awaited = [];
 	server.on("message", (message) => message.at && awaited.shift()(message));
 
-	/** Scripts the next reply. `asked` resolves with the time and size of its request. */
+	/**
+	 * Scripts the next reply. `asked` resolves with the time and size of its request. It rejects if the reply `expects`
+	 * a text that the model was not given.
+	 */
 	async function script(reply, perSecond) {
-		const asked = new Promise((resolve) => awaited.push(resolve));
+		const asked = new Promise((resolve) => awaited.push(resolve)).then((request) => {
+			if (request.lacks) throw new Error(`The request lacks "${reply.expects}"`);
+			return request;
+		});
+		// Whoever awaits it later still gets the failure.
+		asked.catch(() => {});
 		server.send({ reply, perSecond });
 		await once(server, "message");
 		return { asked };

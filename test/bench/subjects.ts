@@ -22,7 +22,7 @@ export function subjectsFrom(options) {
 		open: ":Pi<CR>",
 		resume: (file) => `:Pi resume ${file}<CR>`,
 		resumeRunning: (nvim, file) => nvim.keys(`/resume ${file}`),
-		resumesInParts: true,
+		isOurChat: true,
 		typed: ":Pi prompt hello",
 	};
 	const tui = (args, env = "env -u NVIM") => ({

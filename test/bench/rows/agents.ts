@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { call } from "../../support/model.ts";
-import { residentMegabytes, visible } from "../measure.ts";
+import { family, residentMegabytes, visible } from "../measure.ts";
 import { warm } from "../subjects.ts";
 import { plainPi } from "./starting.ts";
 
@@ -8,12 +8,23 @@ const CHILDREN = 32;
 const load = call("tool_search", { query: "subagent" });
 const batch = { name: "subagent", args: { async: true, tasks: Array(8).fill({ agent: "worker", task: "Wait" }) } };
 
+/** A peer that starts a Pi for each child, measured with one. */
+async function childProcess(rig, subject) {
+	const pi = rig.pi(subject);
+	const single = call("subagent", { agent: "worker", task: "CHILDTASK", cwd: rig.box.project, estimatedSeconds: 1 });
+	const [parent, child] = await rig.scriptAll(single, { text: ["Waiting", 60_000], expects: "CHILDTASK" });
+	await pi.say("go");
+	const ms = (await child).at - (await parent).at;
+	return { ms, MB: residentMegabytes(pi.pid) - family(pi.pid)[0].rss / 1024 };
+}
+
 export const agents = [
 	{
 		rows: [14],
 		title: "a subagent call to the child's first request, and memory for each of 32 children; or a new Pi",
-		subjects: ["pinion", "plain Pi"],
+		subjects: ["pinion", "plain Pi", "pi-config"],
 		async measure(rig, subject) {
+			if (subject.cli?.length > 0) return childProcess(rig, subject);
 			if (subject.cli) {
 				const { ms, megabytes } = await plainPi(rig, subject);
 				return { ms, MB: megabytes };

@@ -12,19 +12,19 @@ export const coms = [
 			await Promise.all([sender.say("/coms start --cname sender"), receiver.say("/coms start --cname receiver")]);
 			// pi-config greets each model in a turn of its own.
 			await delay(2000);
-			async function exchange() {
+			async function exchange(word) {
 				await delay(1000);
 				// The sender's turn goes on while the receiver answers.
 				const [first, , , last] = await rig.scriptAll(
 					call("coms_send", { target: "receiver", prompt: "Hello" }),
-					"ok",
-					"ok",
-					"ok",
+					word,
+					word,
+					{ text: "ok", expects: word },
 				);
 				await sender.say("go");
 				return (await last).at - (await first).at;
 			}
-			return { "ms, first message": await exchange(), "ms, next message": await exchange() };
+			return { "ms, first message": await exchange("FIRSTREPLY"), "ms, next message": await exchange("NEXTREPLY") };
 		},
 	},
 ];

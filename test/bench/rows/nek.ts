@@ -1,13 +1,18 @@
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { bash, commitAll } from "../../support/editing.ts";
 import { ROOT } from "../../support/sandbox.ts";
-import { now } from "../measure.ts";
+import { median, now } from "../measure.ts";
+import { warm } from "../subjects.ts";
 
 const RG = createRequire(import.meta.url).resolve(`@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`);
 const NEK = join(ROOT, "dist/nek.cjs");
 /** A process is over so soon that each figure is itself a median. */
-const REPEATS = 7;
+const REPEATS = 9;
+const [ALONE, BASELINE] = ["; no session", "; baseline"];
 
 const source = (functions) =>
 	Array.from({ length: functions }, (_, n) => `function f${n}() {\n\treturn ${n};\n}\n`).join("");
@@ -26,33 +31,62 @@ const WORK = {
 };
 
 /** The commands whose times add up to a figure, each with its input. */
-const ours = ({ args, input }) => [[[process.execPath, NEK, ...args], input]];
+const inSession = ({ args, input }) => [[["nek", ...args], input]];
+const alone = ({ args, input }) => [[[process.execPath, NEK, ...args], input]];
 const baseline = ({ peer, peerInput }) => [[[process.execPath, "-e", "0"]], [peer, peerInput]];
 
-function time(box, commands) {
+/** Has the agent start a command that stays running, and gives that command's environment. */
+async function agentShell(rig, subject) {
+	const nvim = await warm(rig, subject);
+	await rig.script(bash(`node -p 'JSON.stringify(process.env)' > ../env; mv ../env ../env.json; sleep 600`));
+	await nvim.keys("go<CR>");
+	while (!existsSync(`${rig.box.base}/env.json`)) await delay(100);
+	await delay(2000);
+	return JSON.parse(rig.box.read("../env.json"));
+}
+
+function time(box, env, commands) {
 	box.write("short.ts", source(50));
 	const start = now();
 	for (const [[program, ...args], input] of commands) {
-		const { status, stderr } = spawnSync(program, args, { cwd: box.project, env: box.env, input });
+		const { status, stderr } = spawnSync(program, args, { cwd: box.project, env, input });
 		if (status !== 0) throw new Error(`${args.join(" ")} failed: ${stderr}`);
 	}
 	return now() - start;
 }
 
+const measure = (files) => async (rig, subject) => {
+	const { box } = rig;
+	// The word that is searched for is in every file of the small tree, and in 100 of the large one.
+	const hasWord = (n) => n % Math.ceil(files / 100) === 0;
+	for (let n = 0; n < files; n++) box.write(`src/${n % 500}/${n}.ts`, source(hasWord(n) ? 21 : 3));
+	box.write("long.ts", source(300));
+	commitAll(box);
+	const ways = [
+		["", await agentShell(rig, subject), inSession],
+		[ALONE, box.env, alone],
+		[BASELINE, box.env, baseline],
+	];
+	const figures = {};
+	for (const [label, work] of Object.entries(WORK)) {
+		const rounds = Array.from({ length: REPEATS }, () =>
+			ways.map(([, env, commands]) => time(box, env, commands(work))),
+		);
+		for (const [index, [way]] of ways.entries()) figures[label + way] = median(rounds.map((round) => round[index]));
+	}
+	return figures;
+};
+
 export const nek = [20, 50_000].map((files) => ({
 	rows: [12],
-	title: `ms for nek among ${files.toLocaleString("en")} files, beside Node's start plus ripgrep, cat or git apply`,
-	subjects: ["pinion", "ripgrep"],
+	title: `ms for nek among ${files.toLocaleString("en")} files. The baseline is Node's start plus ripgrep, cat or git apply`,
+	subjects: ["pinion"],
 	runs: 3,
-	async measure({ box }, subject) {
-		const commandsOf = subject.program ? baseline : ours;
-		// The word that is searched for is in every file of the small tree, and in 100 of the large one.
-		const hasWord = (n) => n % Math.ceil(files / 100) === 0;
-		for (let n = 0; n < files; n++) box.write(`src/${n % 500}/${n}.ts`, source(hasWord(n) ? 21 : 3));
-		box.write("long.ts", source(300));
-		box.git("init", "-q");
-		const median = (work) =>
-			Array.from({ length: REPEATS }, () => time(box, commandsOf(work))).sort((a, b) => a - b)[REPEATS >> 1];
-		return Object.fromEntries(Object.entries(WORK).map(([label, work]) => [label, median(work)]));
-	},
+	measure: measure(files),
+	ratios: (figure) =>
+		Object.fromEntries(
+			Object.keys(WORK).flatMap((label) =>
+				["", ALONE].map((way) => [label + way, figure(label + way, "pinion") / figure(label + BASELINE, "pinion")]),
+			),
+		),
 }));

@@ -14,12 +14,20 @@ async function whole(nvim) {
 	return now();
 }
 
+/** Fails unless `/` finds a prompt in the middle of our chat. */
+async function searchMiddle(nvim, messages) {
+	const prompt = `Question ${messages / 8}:`;
+	await nvim.lua('vim.cmd.stopinsert(); vim.fn.win_gotoid(vim.fn.bufwinid("^pinion://chat/"))');
+	await nvim.keys(`<Esc>/${prompt}<CR>`);
+	await visible(nvim, `${prompt} what`);
+}
+
 async function timeResume(nvim, subject, keys) {
 	const slowest = watchStalls(nvim);
 	const start = now();
 	await nvim.keys(keys);
 	const shown = await visible(nvim, MARKER);
-	const [all] = await Promise.all([subject.resumesInParts && whole(nvim), delay(AFTER_MS)]);
+	const [all] = await Promise.all([subject.isOurChat && whole(nvim), delay(AFTER_MS)]);
 	return {
 		"ms to last message": shown - start,
 		...(all && { "ms to all of it": all - start }),
@@ -30,7 +38,10 @@ async function timeResume(nvim, subject, keys) {
 const cold = (messages) => async (rig, subject) => {
 	const file = storeSession(rig.box, messages, MARKER);
 	const nvim = await rig.neovim(subject);
-	return { ...(await timeResume(nvim, subject, subject.resume(file))), "MB resident": residentMegabytes(nvim.pid) };
+	const times = await timeResume(nvim, subject, subject.resume(file));
+	const resident = residentMegabytes(nvim.pid);
+	if (subject.isOurChat) await searchMiddle(nvim, messages);
+	return { ...times, "MB resident": resident };
 };
 
 const running = (messages) => async (rig, subject) => {

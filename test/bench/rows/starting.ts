@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { now, residentMegabytes, type } from "../measure.ts";
+import { family, now, residentMegabytes, type } from "../measure.ts";
 
 /** Starts Pi's CLI with a prompt, and gives the time to its request, that request's size, and its memory. */
 export async function plainPi(rig, subject) {
@@ -38,12 +38,14 @@ export const starting = [
 			const nvim = await rig.neovim(subject, ["--startuptime", "../startup.log"]);
 			// Neovim itself may be installed inside this checkout.
 			const runtime = await nvim.lua("return vim.env.VIMRUNTIME");
+			await delay(500);
+			const processes = family(nvim.pid).length - 1;
 			await nvim.keys(":quitall!<CR>");
 			await nvim.exited;
 			const isOurs = (line) => [...subject.plugins, "/init.lua"].some((path) => line.includes(path));
 			const log = rig.box.read("../startup.log").split("\n");
 			const lines = log.filter((line) => line.includes("sourcing ") && isOurs(line) && !line.includes(runtime));
-			return { ms: lines.reduce((total, line) => total + Number(line.trim().split(/\s+/)[1]), 0) };
+			return { ms: lines.reduce((total, line) => total + Number(line.trim().split(/\s+/)[1]), 0), processes };
 		},
 	},
 	{
@@ -55,7 +57,15 @@ export const starting = [
 	{
 		rows: [3, 8],
 		title: "the same with no typing time",
-		subjects: ["pinion", "plain Pi", "plain Pi with pinion", "pi.nvim", "pi-config", "Pi's library alone"],
+		subjects: [
+			"pinion",
+			"plain Pi",
+			"plain Pi with pinion",
+			"pi.nvim",
+			"codecompanion",
+			"pi-config",
+			"Pi's library alone",
+		],
 		measure: firstRequest(0),
 	},
 ];

@@ -14,6 +14,11 @@ async function undrawn(rig, subject, text) {
 	return { "ms to last token": now() - (await asked).at };
 }
 
+/** Our figures count only with the code in colour. */
+function requireColours({ screen }, subject) {
+	if (subject.isOurChat && !screen.styleOf("export function")?.foreground) throw new Error("The code has no colours");
+}
+
 const burst = (count) => async (rig, subject) => {
 	if (subject.cli) return undrawn(rig, subject, deltas(count, MARKER));
 	const nvim = await warm(rig, subject);
@@ -22,6 +27,9 @@ const burst = (count) => async (rig, subject) => {
 	const { at } = await asked;
 	const slowest = watchStalls(nvim);
 	const shown = await visible(nvim, MARKER);
+	// The end of the turn draws too.
+	await delay(500);
+	requireColours(nvim, subject);
 	return { "ms to last token": shown - at, "ms longest stall": await slowest() };
 };
 
@@ -45,6 +53,7 @@ const paced = (seconds) => async (rig, subject) => {
 	await visible(nvim, MARKER);
 	// Our host may then collect its garbage.
 	await delay(1500);
+	requireColours(nvim, subject);
 	return { "s of CPU": cpuSeconds(nvim.pid) - before };
 };
 
@@ -56,8 +65,8 @@ export const streaming = [
 	{
 		rows: [5],
 		title: "500 deltas a second for 10 s",
-		subjects: ["pinion", "Pi's TUI", "pi.nvim unhighlighted", "Pi's library alone"],
+		subjects: ALL,
 		measure: paced(10),
 	},
-	{ rows: ["5b"], title: "the same for 40 s", subjects: ["pinion"], runs: 1, measure: paced(40) },
+	{ rows: [5], title: "the same for 40 s", subjects: ["pinion"], runs: 3, measure: paced(40) },
 ];

@@ -6,6 +6,7 @@ import { rgPath } from "@vscode/ripgrep";
 import { call } from "../../support/model.ts";
 import { median, now, residentMegabytes } from "../measure.ts";
 
+const REPOSITORY = process.env.PINION_BENCH_REPOSITORY;
 const [FILES, FUNCTIONS] = [2500, 50];
 const WORDS = "parse retry socket header cache token stream timeout buffer route queue cookie schema index".split(" ");
 const QUESTION = "how is a request retried after a socket timeout";
@@ -38,7 +39,7 @@ export default (pi) => {
 	const took = [];
 	let start;
 	pi.on("tool_execution_start", ({ args }) => {
-		if (args.limit) appendFileSync("${CHANGED}", "function added" + took.length + "() {}\\n");
+		if (args.limit) appendFileSync("${CHANGED}", "function quokka" + took.length + "() {}\\n");
 		start = performance.now();
 	});
 	pi.on("tool_execution_end", () => void took.push(performance.now() - start));
@@ -76,8 +77,7 @@ const labelled = ([first, later, built, peak, kept]) => ({
 
 async function measure(rig, subject) {
 	const { box } = rig;
-	const repository = process.env.PINION_BENCH_REPOSITORY;
-	if (repository) cpSync(repository, box.project, { recursive: true, filter: (path) => !path.endsWith("/.git") });
+	if (REPOSITORY) cpSync(REPOSITORY, box.project, { recursive: true, filter: (path) => !path.endsWith("/.git") });
 	else generate(box);
 	box.write(CHANGED, "export function first() {}\n".repeat(300));
 	box.git("init");
@@ -112,20 +112,25 @@ async function measure(rig, subject) {
 	const kept = residentMegabytes(nvim.pid);
 
 	const ask = call("trail_find_code", { query: QUESTION });
-	const change = call("trail_find_code", { query: QUESTION, limit: 8 });
+	const change = call("trail_find_code", { query: "quokka", limit: 8 });
 	// The first change starts the indexer's process. The last question follows a shell command, which may change anything.
-	await rig.scriptAll(change, change, change, change, call("bash", { command: "true" }), ask, "Finished");
+	const checked = [change, change, change, call("bash", { command: "true" })].map((reply, n) => ({
+		...reply,
+		expects: `quokka${n}`,
+	}));
+	const requests = await rig.scriptAll(change, ...checked, ask, { text: "Finished", expects: "imeout" });
 	await nvim.command("Pi prompt go");
+	await Promise.all(requests);
 	while (!/took [\d.,]+ ms/.test(nvim.screen.text)) await delay(100);
 	const took = /took ([\d.,]+) ms/.exec(nvim.screen.text)[1].split(",").map(Number);
 	const figures = [took[0], median(took.slice(1, 4)), built, peak - idle, kept - idle];
-	return { "ms a query": took.at(-1), ...labelled(figures) };
+	return { "ms a query": took.at(-1), ...labelled(figures), "MB at peak, with Neovim": peak };
 }
 
 export const trail = [
 	{
 		rows: [13],
-		title: "build, update and ask the code map",
+		title: `build, update and ask the code map of ${REPOSITORY ?? "generated code"}`,
 		subjects: ["pinion", "aider", "ripgrep"],
 		runs: 3,
 		measure,

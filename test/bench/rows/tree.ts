@@ -56,9 +56,10 @@ const TIMER = `export default (pi) => {
 	pi.on("tool_execution_end", (_event, ctx) => ctx.ui.setStatus("took", "took " + (performance.now() - start) + " ms"));
 };`;
 
-async function timeTool(rig, nvim, name, args, pause) {
-	await rig.script(call(name, args));
+async function timeTool(rig, nvim, name, args, pause, expects) {
+	const requests = await rig.scriptAll(call(name, args), { text: "ok", expects });
 	await nvim.command("Pi prompt go");
+	await Promise.all(requests);
 	await delay(pause);
 	while (await nvim.lua('return require("pinion").status().busy')) await delay(200);
 	return Number(/took ([\d.]+) ms/.exec(nvim.screen.text)[1]);
@@ -82,7 +83,7 @@ const search = (sessions) => async (rig, subject) => {
 	rig.box.write(`${rig.box.agentDir}/extensions/timer.ts`, TIMER);
 	const nvim = await rig.neovim(subject);
 	await timeTool(rig, nvim, "tool_search", { query: "session_search" }, 3000);
-	const time = () => timeTool(rig, nvim, "session_search", { query: QUERY }, 1000);
+	const time = () => timeTool(rig, nvim, "session_search", { query: QUERY }, 1000, "handle topic77");
 	return { "ms first search": await time(), "ms later search": await time() };
 };
 
