@@ -16,6 +16,20 @@ const withoutWinston = {
 };
 
 /**
+ * `vscode-jsonrpc` loads `crypto` (5 ms) to make names that nek never asks for.
+ * @type {import("esbuild").Plugin}
+ */
+const cryptoAtFirstUse = {
+	name: "crypto-at-first-use",
+	setup(bundler) {
+		bundler.onResolve({ filter: /^crypto$/ }, ({ path }) => ({ path, namespace: "late" }));
+		bundler.onLoad({ filter: /./, namespace: "late" }, () => ({
+			contents: 'module.exports = new Proxy({}, { get: (_, name) => require("node:crypto")[name] })',
+		}));
+	},
+};
+
+/**
  * Pi's modules must be the running Pi's own instances. node/pinion.ts and the host's start-up provide them.
  * @type {import("esbuild").Plugin}
  */
@@ -96,6 +110,7 @@ const programs = build({
 	minifyWhitespace: true,
 	mainFields,
 	banner: { js: "#!/usr/bin/env node" },
+	plugins: [cryptoAtFirstUse],
 });
 
 const page = build({
