@@ -89,7 +89,11 @@ async function measure(rig, subject) {
 	let peak = 0;
 	/** Takes turns beside a cron job that starts a worker, then removes the job and rests. */
 	async function turnsUpTo(last) {
-		await say("schedule", call("cron_manage", { action: "add", task: "UNSCRIPTED", interval_seconds: 10 }), "ok");
+		await say(
+			"schedule",
+			call("cron_manage", { action: "add", description: "Report", task: "UNSCRIPTED", interval_seconds: 10 }),
+			"ok",
+		);
 		while (took.length < last) {
 			const start = now();
 			await say(`Look at the export worker, part ${took.length + 1}`, ...repliesFor(took.length + 1), "Done.");
