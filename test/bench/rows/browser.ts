@@ -5,26 +5,35 @@ import { PI_CLI } from "../../support/sandbox.ts";
 import { now } from "../measure.ts";
 import { storeSession } from "../samples.ts";
 
-/** From asking a running browser for an address until the frame after the page holds `marker`. */
-async function firstScreen(url, marker) {
-	const browser = await launchBrowser();
-	const page = await browser.newPage();
+/** From an action until the frame after `isDone(argument)` holds in the page. */
+export async function timed(page, act, isDone, argument) {
 	const start = now();
-	await page.goto(url, { waitUntil: "commit" });
-	await page.waitForFunction((text) => document.querySelector("main")?.textContent.includes(text), marker);
+	await act();
+	await page.waitForFunction(isDone, argument);
 	await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
-	const ms = now() - start;
-	await browser.close();
-	return { ms };
+	return now() - start;
 }
 
-export async function served(rig, subject, page, args, marker) {
+/** From asking a running browser for an address until the page shows `marker`. `use` then gets the page. */
+async function firstScreen(url, marker, use) {
+	const browser = await launchBrowser();
+	try {
+		const page = await browser.newPage();
+		const holds = (text) => document.querySelector("main")?.textContent.includes(text);
+		const ms = await timed(page, () => page.goto(url, { waitUntil: "commit" }), holds, marker);
+		await use?.(page);
+		return { ms };
+	} finally {
+		await browser.close();
+	}
+}
+
+export async function served(rig, subject, page, args, marker, use) {
 	rig.box.env.PI_PIDASH_PORT = "0";
 	const pi = rig.pi({ cli: [...subject.cli, ...args] });
 	await pi.say(`/${page} start`);
-	return firstScreen(/http:[^"]+/.exec(pi.lines.findLast((line) => line.includes("token=")))[0], marker).finally(() =>
-		stopServer(rig.box),
-	);
+	const [url] = /http:[^"]+/.exec(pi.lines.findLast((line) => line.includes("token=")));
+	return firstScreen(url, marker, use).finally(() => stopServer(rig.box));
 }
 
 export const browser = [
