@@ -3,7 +3,10 @@ import { spawnSync } from "node:child_process";
 import { ROOT } from "../../support/sandbox.ts";
 import { now } from "../measure.ts";
 import { editor } from "../wide/editor.ts";
-import { changeSources, LAST_MESSAGE, SIZES, writeSources, writeState } from "../wide/project.ts";
+import { recorder } from "../wide/figures.ts";
+import { LAST_MESSAGE } from "../wide/history.ts";
+import { usePidash, usePidiff } from "../wide/pages.ts";
+import { changeSources, SIZES, writeSources, writeState } from "../wide/project.ts";
 import { session } from "../wide/session.ts";
 import { served } from "./browser.ts";
 
@@ -26,16 +29,18 @@ const outside = (size) => async (rig, subject) => {
 	const file = writeState(box, size);
 	writeSources(box, size);
 	changeSources(box, size);
-	const figures = {
-		pidiff: (await served(rig, subject, "pidiff", [], "AFTERWARDS")).ms,
-		pidash: (await served(rig, subject, "pidash", ["--session", file], LAST_MESSAGE)).ms,
-	};
+	const { figures, step } = recorder("a browser or a shell");
+	const visit = (name, ...rest) => step(name, async () => (await served(rig, subject, name, ...rest)).ms);
+	await visit("pidiff", [], "AFTERWARDS", (page) => usePidiff(page, size.changed, step));
+	await visit("pidash", ["--session", file], LAST_MESSAGE, (page) => usePidash(page, rig, step));
 	for (const [command, input] of NEK) {
-		const start = now();
-		const args = [`${ROOT}/dist/nek.cjs`, ...command.split(" ")];
-		const { status, stderr } = spawnSync(process.execPath, args, { cwd: box.project, env: box.env, input });
-		if (status !== 0) throw new Error(String(stderr));
-		figures[`nek ${command}`] = now() - start;
+		await step(`nek ${command}`, () => {
+			const start = now();
+			const args = [`${ROOT}/dist/nek.cjs`, ...command.split(" ")];
+			const { status, stderr } = spawnSync(process.execPath, args, { cwd: box.project, env: box.env, input });
+			if (status !== 0) throw new Error(String(stderr));
+			return now() - start;
+		});
 	}
 	return figures;
 };

@@ -1,9 +1,13 @@
 // What involves open buffers and a language server, and what a model sends or gets in bulk.
 import { edit } from "../../support/editing.ts";
 import { call } from "../../support/model.ts";
+import { ROOT } from "../../support/sandbox.ts";
 import { watchStalls } from "../measure.ts";
-import { drive, quiet } from "./driver.ts";
+import { drive, NORMAL, quiet } from "./driver.ts";
+import { browse } from "./overlays.ts";
 import { changeSources, writeSources, writeState } from "./project.ts";
+import { review } from "./review.ts";
+import { subcommands } from "./subcommands.ts";
 
 const greet = { path: "main.lua", line: 1, symbol: "greet" };
 const LSP_TOOLS = [
@@ -32,12 +36,14 @@ export const editor = (size) => async (rig, subject) => {
 	for (let n = 0; n < size.changed - 2; n++) box.write(`lua/use${n}.lua`, `print(greet("${n}"))\n`);
 	writeSources(box, size);
 	changeSources(box, size);
-	const driver = await drive(rig, subject, file, (nvim) => openFiles(box, nvim));
-	const figures = {};
+	// A Pi in a terminal has :Pi beside it only where the plugin is installed.
+	const driver = await drive(rig, { ...subject, plugins: [ROOT] }, file, (nvim) => openFiles(box, nvim));
+	const { figures } = driver;
 	async function note(label, measure) {
 		const slowest = watchStalls(driver.nvim);
-		figures[label] = await measure();
-		figures[`${label}: stall`] = await slowest();
+		await driver.step(label, measure);
+		const stall = await slowest();
+		if (label in figures) figures[`${label}: stall`] = stall;
 	}
 	for (const [name, args] of LSP_TOOLS) await note(name, () => driver.run(call(name, args)));
 	await note("read, unsaved buffer", () => driver.run(call("read", { path: "long.ts" })));
@@ -47,15 +53,19 @@ export const editor = (size) => async (rig, subject) => {
 	await note("write, streamed", async () => {
 		const content = "export const answer = 42;\n".repeat(size.lines / 5);
 		const [first, next] = await rig.scriptAll({ ...call("write", { path: "new.ts", content }), argumentsBy: 10 }, "ok");
-		await driver.enter("go");
+		await driver.run();
 		return (await next).at - (await first).at;
 	});
 	for (const mention of ["@long.ts:1-50", "@main.lua", "@diagnostics", "@diff"])
 		await note(mention, () => driver.ask(`${mention} go`));
+	await review(driver, size);
+	await browse(driver, ["tree", /Session tree/, "q"], subject.typed ? "tree" : "session-tree");
 	if (subject.typed) {
-		await note("completing @", () => driver.press("<C-\\><C-n>:Pi prompt<CR>see ", "@unit1"));
-		await rig.script("function step0() {}");
-		await note(":Pi edit", () => driver.press("<Esc><Esc>:drop long.ts<CR>:2,4Pi edit shorten", "<CR>"));
+		await note("completing @", () => driver.press(`${NORMAL}:Pi prompt<CR>see `, "@unit1", /unit1\d*\.ts/));
+		await driver.clearDraft();
 	}
+	await rig.script("function shortened() {}");
+	await note(":Pi edit", () => driver.press(`${NORMAL}:tab drop long.ts<CR>:2,4Pi edit shorten`, "<CR>", /shortened/));
+	if (subject.typed) await subcommands(driver);
 	return figures;
 };

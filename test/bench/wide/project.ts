@@ -1,9 +1,8 @@
 // A project in which every feature has something to work on, at three sizes.
-import { appendFileSync } from "node:fs";
 import { answer, store, user } from "../../features/stored.ts";
 import { commitAll } from "../../support/editing.ts";
 import { filler } from "../memory/entries.ts";
-import { storeSession } from "../samples.ts";
+import { storeHistory } from "./history.ts";
 
 const large = {
 	files: 2000,
@@ -16,12 +15,11 @@ const large = {
 	crons: 20,
 };
 export const SIZES = {
-	small: { files: 20, changed: 2, lines: 100, messages: 40, sessions: 3, tasks: 5, memories: 10, crons: 2 },
+	small: { files: 20, changed: 2, lines: 100, messages: 40, sessions: 3, tasks: 5, memories: 10, crons: 3 },
 	large,
 	"ten times large": Object.fromEntries(Object.entries(large).map(([key, count]) => [key, count * 10])),
 };
 
-export const LAST_MESSAGE = "LASTMESSAGE";
 const times = (length, make) => Array.from({ length }, (_, n) => make(n));
 const NOUNS = ["invoice", "parcel", "ledger", "tariff", "courier", "depot", "refund"];
 
@@ -49,7 +47,11 @@ export function changeSources(box, { files, changed }) {
 	for (let n = files - changed; n < files; n++) box.write(pathOf(n), source(n, "AFTERWARDS"));
 }
 
-/** Writes the stored state, and gives the file of a session that has just been compacted, as a long one would be. */
+/** A command that replaces a word in the last `count` sources. */
+export const replacing = (word, by, files, count) =>
+	`perl -pi -e s/${word}/${by}/ ${times(count, (n) => pathOf(files - 1 - n)).join(" ")}`;
+
+/** Writes the stored state, and gives the file of the long session. */
 export function writeState(box, { messages, sessions, tasks, memories, crons }) {
 	box.write(".pi/memory/topics/completions.md", filler(memories));
 	const task = (n) => ({
@@ -70,15 +72,5 @@ export function writeState(box, { messages, sessions, tasks, memories, crons }) 
 		];
 		store(box, `past${n}`, times(20, turn).flat());
 	}
-	const file = storeSession(box, messages, LAST_MESSAGE);
-	const kept = { firstKeptEntryId: `e${messages - 8}`, summary: "Earlier work", tokensBefore: 100_000 };
-	const entry = {
-		type: "compaction",
-		id: "c",
-		parentId: `e${messages - 1}`,
-		timestamp: new Date().toISOString(),
-		...kept,
-	};
-	appendFileSync(file, `${JSON.stringify(entry)}\n`);
-	return file;
+	return storeHistory(box, messages);
 }

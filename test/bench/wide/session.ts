@@ -1,12 +1,16 @@
 // Each tool and command in one session, as a model and a user would run them.
-import { setTimeout as delay } from "node:timers/promises";
-import { ROOT } from "../../support/sandbox.ts";
+import { stopServer } from "../../support/browser.ts";
 import { watchStalls } from "../measure.ts";
+import { commands, leaving } from "./commands.ts";
+import { coms, startPeer } from "./coms.ts";
 import { drive } from "./driver.ts";
-import { pathOf, writeSources, writeState } from "./project.ts";
+import { startGemini } from "./gemini.ts";
+import { overlays } from "./overlays.ts";
+import { replacing, writeSources, writeState } from "./project.ts";
+import { questions } from "./questions.ts";
 
-const peer = { target: "peer" };
 const lesson = "Weigh each parcel twice";
+const job = { agent: "worker", task: "Answer" };
 const tools = ({ files, changed }) => [
 	["trail_refresh"],
 	["trail_find_code", { query: "where is a refund priced by weight" }],
@@ -17,12 +21,7 @@ const tools = ({ files, changed }) => [
 	["read", { path: "long.ts", offset: 50 }],
 	["edit", { path: "long.ts", edits: [{ oldText: "return 20 + 1", newText: "return 21" }] }],
 	["write", { path: "new.ts", content: "export const answer = 42;\n" }],
-	[
-		"bash",
-		{
-			command: `perl -pi -e s/before/after/ ${Array.from({ length: changed }, (_, n) => pathOf(files - 1 - n)).join(" ")}`,
-		},
-	],
+	["bash", { command: replacing("before", "after", files, changed) }],
 	["trail_blast_radius"],
 	["TaskCreate", { subject: "One more", description: "" }],
 	["TaskBulkCreate", { tasks: Array(10).fill({ subject: "Another", description: "" }) }],
@@ -41,45 +40,35 @@ const tools = ({ files, changed }) => [
 	["memory_remove", { text: `${lesson} a day` }],
 	["session_search", { query: "courier late" }],
 	["cron_manage", { action: "add", task: "Report", cron: "0 9 1 1 *", persist: true }],
+	["cron_manage list", { action: "list" }],
+	["cron_manage remove", { action: "remove", id: "job0" }],
 	["list_models"],
-	["subagent", { agent: "worker", task: "Answer", estimatedSeconds: 1 }],
+	["subagent", { ...job, estimatedSeconds: 1 }],
+	["subagent tasks", { tasks: Array(4).fill({ ...job, estimatedSeconds: 1 }) }],
+	["subagent chain", { chain: Array(4).fill({ ...job, estimatedSeconds: 1 }) }],
+	["subagent async", { ...job, async: true, name: "Errand" }],
+	["generate_image", { subject: "A parcel" }],
+	["bash nek web", { command: "nek web 'What does a parcel cost?'" }, /Found/],
+	["bash nek image", { command: "nek image 'A parcel' --out parcel.png" }, /image-/],
 	["review_status"],
-	["coms_list"],
-	["coms_task_list", peer],
-	["coms_task_get", { ...peer, task_id: "4" }],
-	["coms_queue_inspect", peer],
-	["coms_send", { ...peer, prompt: "Hello" }],
-	["coms_tasks_create", { ...peer, tasks: [{ subject: "Weigh it", description: "" }] }],
-	["push-task", { prompt: "Look again" }],
 ];
 
-const COMMANDS =
-	`status, tree, resume, fork, model, memory, tasks, cron list, async-status, coms window, coms-queue, tools,
-	pi-config-settings, rich-questions config, session, name Timed, discard-task, start-branch, cancel, start-fresh, return,
-	undo, review-status, approvals, repair, trail courier tariff, trail blast, export ../export.html, review-run,
-	dream, compact, reload, clone, new`.split(/,\s+/);
-const IN_NEOVIM = ["nvim-changed-files", "review session", "review revert all", "review undo", "review close"];
-
 export const session = (size) => async (rig, subject) => {
-	const file = writeState(rig.box, size);
-	writeSources(rig.box, size);
-	await rig.pi({ cli: ["-e", ROOT] }).say("/coms start --cname peer");
-	rig.box.env.PI_DREAM_ENABLE = "true";
-	const driver = await drive(rig, subject, file);
-	await driver.enter("/dream-auto off");
-	await driver.enter("/coms start");
-	const slowest = watchStalls(driver.nvim);
-	const figures = await driver.tools(tools(size));
-	const errors = () => driver.nvim.screen.text.match(/(✗|Error:) .*/g) ?? [];
-	for (const command of [...(subject.typed ? IN_NEOVIM : []), ...COMMANDS]) {
-		const before = errors();
-		if (command === "dream") await rig.script(JSON.stringify({ add: [{ category: "lesson", text: lesson }] }));
-		const ms = await driver.enter(`/${command}`);
-		const error = errors().find((line) => !before.includes(line));
-		figures[error ? `/${command} failed: ${error.trim().slice(0, 50)}` : `/${command}`] = ms;
-		// Closes any overlay. Pi's own UI takes two of these within half a second for a command.
-		await driver.nvim.keys("<Esc>");
-		await delay(200);
+	const { box } = rig;
+	const file = writeState(box, size);
+	writeSources(box, size);
+	await startPeer(rig);
+	const gemini = await startGemini(box);
+	Object.assign(box.env, { PI_DREAM_ENABLE: "true", PI_PIDASH_PORT: "0", PI_REVIEW_TEST_COMMAND: "true" });
+	try {
+		const driver = await drive(rig, subject, file);
+		const slowest = watchStalls(driver.nvim);
+		await driver.command("dream-auto off", /Automatic dreams/);
+		for (const each of tools(size)) await driver.tool(...each);
+		for (const part of [coms, questions, overlays, commands, leaving]) await part(driver, size);
+		return { ...driver.figures, "Neovim's longest stall": await slowest() };
+	} finally {
+		gemini.close();
+		stopServer(box);
 	}
-	return { ...figures, "Neovim's longest stall": await slowest() };
 };
