@@ -82,11 +82,7 @@ async function measureOnce({ measure, minutes = 5 }, name) {
 function report(results, ratios) {
 	const [ours = []] = results.values();
 	const valuesOf = (runs, label) => runs.flatMap((figures) => figures[label] ?? []);
-	const failed = [...results.values()]
-		.flat()
-		.flatMap(Object.keys)
-		.filter((label) => label.includes(" failed: "));
-	const labels = [...new Set([...ours.flatMap(Object.keys), ...failed])];
+	const labels = [...new Set(ours.flatMap(Object.keys))];
 	const width = Math.max(20, ...labels.map((label) => label.length));
 	for (const label of labels) {
 		for (const [name, runs] of results) {

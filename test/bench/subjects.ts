@@ -39,7 +39,7 @@ export function subjectsFrom(options) {
 		pinion,
 		"Pi's TUI": tui(""),
 		"Pi's TUI with pinion": tui(`-e '${ROOT}'`),
-		"Pi's TUI, linked": tui(`-e '${ROOT}'`, ""),
+		"Pi's TUI linked": tui(`-e '${ROOT}'`, ""),
 		"pi-config": options["pi-config"] && {
 			cli: ["-e", options["pi-config"]],
 			// Its dashboard would listen on every interface.

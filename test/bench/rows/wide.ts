@@ -58,7 +58,7 @@ export const wide = Object.entries(SIZES).flatMap(([name, size]) => {
 			...each,
 			rows: [...each.rows, `editor-${name.split(" ")[0]}`],
 			title: `ms beside open files, ${name}`,
-			subjects: ["pinion", "Pi's TUI, linked"],
+			subjects: ["pinion", "Pi's TUI linked"],
 			measure: editor(size),
 		},
 		{
