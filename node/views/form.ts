@@ -87,7 +87,7 @@ export class FormPresenter implements Presenter {
 		const page = this.#pages[this.#at];
 		const labels = this.#pages.map(({ field, answer }) => `${isAnswered(answer) ? "✓ " : ""}${field.label}`);
 		const lines = labels.length > 1 ? [tabLine([...labels, "Submit"], this.#at, width), ""] : [];
-		const prose = wrap(page ? page.field.prose : this.#review(), width);
+		const prose = this.#pane.wrap(page ? page.field.prose : this.#review(), width);
 		const options = page?.field.options ? this.#options(page, width) : [];
 		const gap = blank(prose.length > 0 && options.length > 0 ? 1 : 0);
 		const first = prose.length + gap.length + options.slice(0, page?.cursor).flat().length;

@@ -115,7 +115,7 @@ export class ListPresenter<T, R> implements Presenter {
 		const wanted = tabs || view.fullScreen ? most : clamp(this.#rows.length, 1, most);
 		const counted = this.#rows.length > wanted ? 1 : 0;
 		const free = room.height - above.length - below.length;
-		const prose = wrap(view.header?.() ?? [], width);
+		const prose = this.#header.wrap(view.header?.() ?? [], width);
 		const header = this.#header.cut(prose, Math.max(2, free - Math.min(wanted, LEAST_ROWS) - 2));
 		const lines: Line[] = [...header, ...blank(header.length > 0 ? 1 : 0)];
 		const searchRow = lines.length + (tabs ? 1 : 0);
@@ -156,7 +156,8 @@ export class ListPresenter<T, R> implements Presenter {
 		if (!this.#view.preview || room.passive) return [];
 		const row = this.#shown[this.#index];
 		const height = clamp(this.#view.previewLines ?? 3, 2, Math.floor(room.height / 3));
-		const lines = this.#preview.cut(wrap(row === undefined ? [] : this.#view.preview(row), room.width), height);
+		const prose = this.#preview.wrap(row === undefined ? [] : this.#view.preview(row), room.width);
+		const lines = this.#preview.cut(prose, height);
 		return [[{ text: "─".repeat(room.width), style: "muted" }], ...lines, ...blank(height - lines.length)];
 	}
 

@@ -1,6 +1,6 @@
 import type { Binding, Body, Line, Presenter, Room } from "./frame.ts";
 import { actionBindings, closeBinding, stepBindings } from "./keys.ts";
-import { splitLines, wrap } from "./lines.ts";
+import { splitLines } from "./lines.ts";
 import { Pane } from "./pane.ts";
 import type { TextView } from "./types.ts";
 
@@ -11,7 +11,7 @@ export class TextPresenter<R> implements Presenter {
 	readonly #close: (result?: R) => void;
 	readonly #pane = new Pane();
 	#text = "";
-	#wrapped: { text: string; width: number; lines: Line[] } | undefined;
+	#lines: readonly Line[] = [];
 
 	constructor(view: TextView<R>, close: (result?: R) => void) {
 		this.#view = view;
@@ -38,11 +38,12 @@ export class TextPresenter<R> implements Presenter {
 		const { filetype, tail } = this.#view;
 		const text = this.#text;
 		if (scrolls) return { lines: splitLines(text), document: { filetype, tail } };
-		if (this.#wrapped?.text !== text || this.#wrapped.width !== width) {
+		const lines = this.#pane.wrap(text, width);
+		if (lines !== this.#lines) {
 			const atEnd = this.#pane.top === this.#pane.hidden;
 			if (atEnd && (tail || this.#pane.top > 0)) this.#pane.top = Infinity;
-			this.#wrapped = { text, width, lines: wrap(text, width) };
+			this.#lines = lines;
 		}
-		return { lines: this.#pane.cut(this.#wrapped.lines, height) };
+		return { lines: this.#pane.cut(lines, height) };
 	}
 }
