@@ -1,4 +1,4 @@
-import type { ExtensionCommandContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionCommandContext, SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
 import { isPrompt } from "../../core/branches.ts";
 import { messageOf } from "../../core/errors.ts";
 import { requireAtMost } from "../../core/limits.ts";
@@ -30,6 +30,13 @@ const FILES_DELAY_MS = 200;
 const PREVIEW_CHARACTERS = 4000;
 const MOST_LABEL_CHARACTERS = 1000;
 const [WHO_WIDTH, TEXT_WIDTH, MARKS_WIDTH] = [7, 200, 22];
+
+/** Of a line that a file has twice, Pi uses and counts only the last. */
+function distinctEntries(session: ExtensionCommandContext["sessionManager"]): SessionEntry[] {
+	const entries = session.getEntries();
+	if (entries.length === (session as SessionManager).getEntryCount()) return entries;
+	return entries.filter((entry) => session.getEntry(entry.id) === entry);
+}
 
 /** The session's tree as a list, whose result is the jump to make. */
 class Overlay {
@@ -139,9 +146,7 @@ class Overlay {
 
 	#reset(): void {
 		const session = this.#ctx.sessionManager;
-		// Of a line that a file has twice, Pi uses the last.
-		this.#entries = session.getEntries().filter((entry) => session.getEntry(entry.id) === entry);
-		[this.#leaf, this.#laidOut] = [session.getLeafId(), undefined];
+		[this.#entries, this.#leaf, this.#laidOut] = [distinctEntries(session), session.getLeafId(), undefined];
 		this.#here = this.#nearest(session.getLeafEntry());
 	}
 
