@@ -5,6 +5,12 @@ import { visible } from "./measure.ts";
 
 const terminal = (args, env) => `:terminal ${env} '${process.execPath}' '${PI_CLI}' ${args}<CR>i`;
 
+/** pi.nvim leaves this to the user's configuration. */
+const START_TREE_SITTER = `vim.api.nvim_create_autocmd("FileType", {
+	pattern = require("pi.filetypes").history,
+	callback = function(event) vim.treesitter.start(event.buf) end,
+})`;
+
 function piNvim(path, more = "") {
 	return {
 		plugins: [path],
@@ -52,7 +58,7 @@ export function subjectsFrom(options) {
 		"plain Pi": { cli: [] },
 		"plain Pi with pinion": { cli: ["-e", ROOT] },
 		"pi.nvim": options["pi-nvim"] && piNvim(options["pi-nvim"]),
-		"pi.nvim unhighlighted": options["pi-nvim"] && piNvim(options["pi-nvim"], "vim.treesitter.start = function() end"),
+		"pi.nvim highlighted": options["pi-nvim"] && piNvim(options["pi-nvim"], START_TREE_SITTER),
 		codecompanion: options.codecompanion && {
 			plugins: [options.codecompanion, options.plenary],
 			init: (url) => `require("codecompanion").setup({

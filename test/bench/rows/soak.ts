@@ -104,16 +104,16 @@ async function measure(rig, subject) {
 		const session = box.read(await nvim.lua('return require("pinion").status().file'));
 		await say(`/cron remove ${[...session.matchAll(/Scheduled (\w+)/g)].at(-1)[1]}`);
 		await delay(REST_MS);
+		const busy = cpuSeconds(nvim.pid);
+		await delay(IDLE_MS);
+		const idle = ((cpuSeconds(nvim.pid) - busy) / (IDLE_MS / 1000)) * 100;
 		await say("/probe");
-		return usage(box, nvim);
+		return { ...(await usage(box, nvim)), "% CPU when idle": idle };
 	}
 	await say("begin", call("tool_search", { query: "subagent cron_manage trail_find_code" }), "ok");
 	await say("schedule", call("cron_manage", { action: "add", task: "/status", cron: "0 9 1 1 *" }), "ok");
 	const readings = new Map();
 	for (const turn of [100, 50 + TURNS / 2, TURNS]) readings.set(turn, await turnsUpTo(turn));
-	await delay(3000);
-	const busy = cpuSeconds(nvim.pid);
-	await delay(IDLE_MS);
 	const mean = (values) => values.reduce((total, value) => total + value) / values.length;
 	const byLabel = (label) => [...readings].map(([turn, reading]) => [`${label}, turn ${turn}`, reading[label]]);
 	return {
@@ -121,7 +121,6 @@ async function measure(rig, subject) {
 		"MB resident at peak": peak,
 		"ms a turn, early": mean(took.slice(0, 100)),
 		"ms a turn, late": mean(took.slice(-100)),
-		"% CPU idle at the end": ((cpuSeconds(nvim.pid) - busy) / (IDLE_MS / 1000)) * 100,
 	};
 }
 

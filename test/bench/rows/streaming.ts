@@ -57,7 +57,7 @@ const paced = (seconds) => async (rig, subject) => {
 	return { "s of CPU": cpuSeconds(nvim.pid) - before };
 };
 
-const ALL = ["pinion", "Pi's TUI", "pi.nvim", "pi.nvim unhighlighted", "codecompanion", "Pi's library alone"];
+const ALL = ["pinion", "Pi's TUI", "pi.nvim", "pi.nvim highlighted", "codecompanion", "Pi's library alone"];
 
 export const streaming = [
 	{ rows: [4], title: "a burst of 100 KB in 20,000 deltas", subjects: ALL, measure: burst(20_000) },
