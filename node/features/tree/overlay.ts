@@ -31,6 +31,9 @@ const PREVIEW_CHARACTERS = 4000;
 const MOST_LABEL_CHARACTERS = 1000;
 const [WHO_WIDTH, TEXT_WIDTH, MARKS_WIDTH] = [7, 200, 22];
 
+/** Each session's latest rows. Any change to a session, a label too, gives it a new last entry. */
+const layouts = new WeakMap<object, { last?: SessionEntry; leaf: string | null; tab: number; rows: Row[] }>();
+
 /** Of a line that a file has twice, Pi uses and counts only the last. */
 function distinctEntries(session: ExtensionCommandContext["sessionManager"]): SessionEntry[] {
 	const entries = session.getEntries();
@@ -45,7 +48,6 @@ class Overlay {
 	#tab = 0;
 	#entries: SessionEntry[] = [];
 	#leaf: string | null = null;
-	#laidOut: Row[] | undefined;
 	/** The id of the last row on the way to the leaf. */
 	#here: string | undefined;
 	#files = new Map<string, Set<string>>();
@@ -140,13 +142,17 @@ class Overlay {
 	}
 
 	get #rows(): Row[] {
-		this.#laidOut ??= layOut(this.#entries, this.#leaf, (entry) => this.#shows(entry));
-		return this.#laidOut;
+		const [session, leaf, tab, last] = [this.#ctx.sessionManager, this.#leaf, this.#tab, this.#entries.at(-1)];
+		const known = layouts.get(session);
+		if (known && known.last === last && known.leaf === leaf && known.tab === tab) return known.rows;
+		const rows = layOut(this.#entries, leaf, (entry) => this.#shows(entry));
+		layouts.set(session, { last, leaf, tab, rows });
+		return rows;
 	}
 
 	#reset(): void {
 		const session = this.#ctx.sessionManager;
-		[this.#entries, this.#leaf, this.#laidOut] = [distinctEntries(session), session.getLeafId(), undefined];
+		[this.#entries, this.#leaf] = [distinctEntries(session), session.getLeafId()];
 		this.#here = this.#nearest(session.getLeafEntry());
 	}
 
