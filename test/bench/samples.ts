@@ -61,3 +61,16 @@ export function storeSession(box, messages, marker) {
 	writeFileSync(file, [header, ...entries].map((entry) => `${JSON.stringify(entry)}\n`).join(""));
 	return file;
 }
+
+/** Gives the sandbox's sessions a shared list of pending tasks, in `tasks.json` beside the project. */
+export function storeTasks(box, count) {
+	const task = (_, n) => ({
+		id: `${n + 1}`,
+		subject: `Check unit ${n}`,
+		description: "",
+		status: "pending",
+		blocks: [],
+		blockedBy: [],
+	});
+	box.env.PI_TASKS = box.write("../tasks.json", { nextId: count + 1, tasks: Array.from({ length: count }, task) });
+}

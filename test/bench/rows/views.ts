@@ -1,6 +1,7 @@
 import { watch } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { median, now, visible } from "../measure.ts";
+import { storeTasks } from "../samples.ts";
 import { warm } from "../subjects.ts";
 
 const WORDS = ["parser", "render", "socket", "buffer", "window", "session", "journal"];
@@ -47,18 +48,7 @@ const overlay = (rows) => async (rig, subject) => {
 
 /** A list whose rows change: completing a task saves all of them, and draws the list and the panel again. */
 const updating = (rows) => async (rig, subject) => {
-	const task = (_, n) => ({
-		id: `${n + 1}`,
-		subject: `Check unit ${n}`,
-		description: "",
-		status: "pending",
-		blocks: [],
-		blockedBy: [],
-	});
-	rig.box.env.PI_TASKS = rig.box.write("../tasks.json", {
-		nextId: rows + 1,
-		tasks: Array.from({ length: rows }, task),
-	});
+	storeTasks(rig.box, rows);
 	const nvim = await warm(rig, subject);
 	await nvim.keys("<Esc>:Pi tasks<CR>");
 	await visible(nvim, "View all tasks");

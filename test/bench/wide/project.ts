@@ -2,6 +2,7 @@
 import { answer, store, user } from "../../features/stored.ts";
 import { commitAll } from "../../support/editing.ts";
 import { filler } from "../memory/entries.ts";
+import { storeTasks } from "../samples.ts";
 import { storeHistory } from "./history.ts";
 
 const large = {
@@ -54,15 +55,7 @@ export const replacing = (word, by, files, count) =>
 /** Writes the stored state, and gives the file of the long session. */
 export function writeState(box, { messages, sessions, tasks, memories, crons }) {
 	box.write(".pi/memory/topics/completions.md", filler(memories));
-	const task = (n) => ({
-		id: `${n + 1}`,
-		subject: `Check unit ${n}`,
-		description: "",
-		status: "pending",
-		blocks: [],
-		blockedBy: [],
-	});
-	box.env.PI_TASKS = box.write("../tasks.json", { nextId: tasks + 1, tasks: times(tasks, task) });
+	storeTasks(box, tasks);
 	const cron = (n) => ({ id: `job${n}`, description: `Report ${n}`, task: "Report", cwd: ".", cron: "0 9 1 1 *" });
 	box.write(".pi/cron/crons.json", { version: 1, tasks: times(crons - 1, cron) });
 	for (let n = 0; n < sessions; n++) {

@@ -59,7 +59,7 @@ export const session = (size) => async (rig, subject) => {
 	writeSources(box, size);
 	await startPeer(rig);
 	const gemini = await startGemini(box);
-	Object.assign(box.env, { PI_DREAM_ENABLE: "true", PI_PIDASH_PORT: "0", PI_REVIEW_TEST_COMMAND: "true" });
+	Object.assign(box.env, { PI_PIDASH_PORT: "0", PI_REVIEW_TEST_COMMAND: "true" });
 	try {
 		const driver = await drive(rig, subject, file);
 		const slowest = watchStalls(driver.nvim);
