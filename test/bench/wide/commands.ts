@@ -14,6 +14,7 @@ const PLAIN = [
 	["pidiff stop", gone(/🌐 pidiff/)],
 	["pidash stop", gone(/🌐 pidash/)],
 	["review-status", /Status: /],
+	["external-ai-models-refresh", /No program is set up/],
 	["repair", /Session is clean/],
 	["trail courier tariff", /unit\d+\.ts[:|]\d+.*Prices/],
 	["trail blast", /\d places|\.ts:\d+ .*(changed|price)/],
@@ -80,4 +81,5 @@ export async function leaving(driver) {
 	}
 	await command("new", gone(/Depot/));
 	if (isChat) await command("sessions worktree timed", () => existsSync(`${driver.rig.box.project}-timed`));
+	if (isChat) await command("quit", gone(/Ask Pi/));
 }
